@@ -1,0 +1,1 @@
+"""The query grammar, installed as `laurus_dsl.grammar`."""

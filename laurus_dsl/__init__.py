@@ -1,0 +1,1 @@
+"""A compiler for the laurus query language, and a client that runs what it compiles."""

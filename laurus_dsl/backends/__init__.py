@@ -1,0 +1,1 @@
+"""The engine's operations, in process or over gRPC."""

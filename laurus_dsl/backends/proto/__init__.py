@@ -1,0 +1,1 @@
+"""The laurus.v1 wire format."""

@@ -1,0 +1,72 @@
+"""The one record in which every stage reports a problem with a query."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning"]
+
+
+class Span(NamedTuple):
+    """Character offsets into the query text; `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+class Edit(Struct, frozen=True):
+    span: Span
+    text: str
+
+
+class Fix(Struct, frozen=True):
+    """Edits that cure a problem. A fix is safe only if hits and scores stay the same."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool = False
+
+
+class Diagnostic(Struct, frozen=True):
+    rule: str
+    severity: Severity
+    span: Span
+    message: str
+    hints: tuple[str, ...] = ()
+    fix: Fix | None = None
+
+
+def replacement(span: Span, text: str, *, safe: bool = False) -> Fix:
+    """The fix that puts `text` in place of `span`."""
+    title = f"Write {quoted(text)}" if text else "Remove it"
+    return Fix(title, (Edit(span, text),), safe)
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits from left to right, skipping any that overlaps an earlier one."""
+    pieces: list[str] = []
+    position = 0
+    for edit in sorted(edits, key=lambda edit: edit.span):
+        if edit.span.start >= position:
+            pieces += (text[position : edit.span.start], edit.text)
+            position = edit.span.end
+    return "".join(pieces) + text[position:]
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """Users' text for a message: in backticks, of bounded length, with no control characters."""
+    if len(text) > limit:
+        text = text[: limit - 1] + "…"
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return f"`{text}`"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` most likely misspells, if any is near enough."""
+    from difflib import get_close_matches  # Only mistakes pay for this import.
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word[:100].casefold(), by_folded, n=1, cutoff=0.6)
+    return by_folded[matches[0]] if matches else None

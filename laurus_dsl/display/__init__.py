@@ -1,0 +1,1 @@
+"""Hits, schemas and diagnostics as people and other programs read them."""

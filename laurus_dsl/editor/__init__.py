@@ -1,0 +1,1 @@
+"""Completion and highlighting, shared by the shell and the language server."""

@@ -1,0 +1,1 @@
+"""An open index: the object that `connect` returns."""

@@ -1,0 +1,1 @@
+"""Reading users' data files into an index."""

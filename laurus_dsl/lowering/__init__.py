@@ -1,0 +1,1 @@
+"""Stage three: a typed query to a plan of searches that the engine gets right."""

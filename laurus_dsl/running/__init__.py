@@ -1,0 +1,1 @@
+"""Stage four: a plan and a backend to exact hits."""

@@ -1,0 +1,1 @@
+"""What an index holds: field types, analyzers and document values."""

@@ -1,0 +1,96 @@
+"""Field types, their options and the engine's defaults for them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.errors import SchemaError
+from laurus_dsl.schema.analysis import KEYWORD, OPAQUE, Analyzer, model_analyzer
+
+_LEXICAL = {"indexed": True, "stored": True}
+_NUMBER = {**_LEXICAL, "multi_valued": False}
+_VECTOR = {"distance": "Cosine", "base_weight": 1.0, "quantizer": "Scalar8Bit"}
+DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
+    "Text": {**_LEXICAL, "term_vectors": True},
+    "Integer": _NUMBER,
+    "Float": _NUMBER,
+    "Boolean": _LEXICAL,
+    "DateTime": _LEXICAL,
+    "Geo": _LEXICAL,
+    "Geo3d": _LEXICAL,
+    "Bytes": {"stored": True},
+    "Flat": {"dimension": 128, **_VECTOR},
+    "Hnsw": {"dimension": 128, **_VECTOR, "m": 16, "ef_construction": 200},
+    "Ivf": {**_VECTOR, "n_clusters": 100, "n_probe": 1},
+}
+VECTOR_KINDS = frozenset({"Flat", "Hnsw", "Ivf"})
+
+
+class Field(Struct, frozen=True):
+    """One field. `kind` is the engine's type name, and may be one that we do not know."""
+
+    name: str
+    kind: str
+    options: Mapping[str, Any]
+    indexed: bool = True
+    stored: bool = True
+    analyzer: Analyzer = OPAQUE
+
+    @property
+    def is_vector(self) -> bool:
+        return self.kind in VECTOR_KINDS
+
+    @property
+    def is_keyword(self) -> bool:
+        return self.analyzer.tokenizer == "whole"
+
+    @property
+    def is_analysed(self) -> bool:
+        """Whether this is text that is split into words, and so ranks by relevance."""
+        return self.kind == "Text" and self.analyzer.tokenizer != "whole"
+
+    @property
+    def dimension(self) -> int:
+        return int(self.options["dimension"])
+
+    @property
+    def label(self) -> str:
+        """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
+        if self.is_vector:
+            return f"{self.kind}({self.dimension})"
+        return "keyword" if self.is_keyword else self.kind
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        return {self.kind: dict(self.options)}
+
+
+ID_FIELD = Field("_id", "Text", {}, analyzer=KEYWORD)
+
+
+def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field:
+    """A field from its schema entry, such as `{"Text": {"stored": false}}`."""
+    where = f"Field {quoted(name)}"
+    if not isinstance(option, Mapping) or len(option) != 1:
+        raise SchemaError(f'{where} must name one type, as in {{"Text": {{}}}}.')
+    ((kind, given),) = option.items()
+    if not isinstance(given, Mapping):
+        raise SchemaError(f"{where}: the options of {quoted(kind)} must be an object, even {{}}.")
+    defaults = DEFAULT_OPTIONS.get(kind, {})
+    options = {**defaults, **{key: value for key, value in given.items() if value is not None}}
+    for key, default in defaults.items():
+        if isinstance(default, bool) and not isinstance(options[key], bool):
+            raise SchemaError(f"{where}: `{key}` must be true or false.")
+    if kind in VECTOR_KINDS and type(options.get("dimension")) is not int:
+        raise SchemaError(f"{where}: `dimension` must be a whole number.")
+    spec = options.get("analyzer")
+    return Field(
+        name,
+        kind,
+        options,
+        # The noop analyzer makes no tokens, so nothing can be found in its field.
+        indexed=bool(options.get("indexed", kind != "Bytes")) and spec != "noop",
+        stored=bool(options.get("stored", True)),
+        analyzer=model_analyzer(spec, analyzers) if kind == "Text" else OPAQUE,
+    )

@@ -1,0 +1,96 @@
+"""The schema of an index, read from and written to the engine's JSON and TOML forms."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import msgspec
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.errors import SchemaError, UsageError
+from laurus_dsl.schema.fields import ID_FIELD, Field, read_field
+
+POLICIES = ("Dynamic", "Strict", "Ignore")
+
+
+class Schema:
+    """Fields by name, with the engine's defaults filled in. Never changed once made."""
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
+            raise SchemaError('A schema needs "fields", as in {"fields": {"title": {"Text": {}}}}.')
+        self._data = data
+        self.analyzers: Mapping[str, Any] = _section(data, "analyzers", dict[str, Any]) or {}
+        self.embedders: Mapping[str, Any] = _section(data, "embedders", dict[str, Any]) or {}
+        self.default_fields: tuple[str, ...] = _section(data, "default_fields", tuple[str, ...]) or ()
+        self.dynamic_field_policy: str = data.get("dynamic_field_policy") or "Dynamic"
+        if self.dynamic_field_policy not in POLICIES:
+            raise SchemaError(f"`dynamic_field_policy` must be one of {', '.join(POLICIES)}.")
+        self.fields: Mapping[str, Field] = {
+            name: read_field(name, option, self.analyzers)
+            for name, option in data["fields"].items()
+        }
+        #: The fields that a query may name: the declared ones and `_id`.
+        self.queryable: Mapping[str, Field] = {**self.fields, "_id": ID_FIELD}
+        #: The fields that a clause without a field searches.
+        self.searched_by_default: tuple[Field, ...] = self._searched_by_default()
+        self.vector_fields = tuple(name for name, field in self.fields.items() if field.is_vector)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read the output of `get_schema`."""
+        try:
+            return cls(msgspec.json.decode(text))
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise SchemaError(f"The schema is not valid JSON: {error}") from None
+
+    @classmethod
+    def from_toml(cls, text: str) -> Self:
+        try:
+            return cls(msgspec.toml.decode(text))
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise SchemaError(f"The schema is not valid TOML: {error}") from None
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a JSON or TOML schema file; its first character tells which."""
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                text = file.read()
+            return cls.from_json(text) if text.lstrip().startswith("{") else cls.from_toml(text)
+        except OSError as error:
+            raise UsageError(f"Cannot read the schema {path}: {error.strerror}.") from None
+        except UnicodeError:
+            raise SchemaError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        except SchemaError as error:
+            raise SchemaError(f"{path}: {error}") from None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **{key: value for key, value in self._data.items() if value},
+            "default_fields": list(self.default_fields),
+            "dynamic_field_policy": self.dynamic_field_policy,
+            "fields": {name: field.to_dict() for name, field in self.fields.items()},
+        }
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self.to_dict()).decode()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Schema) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Schema({', '.join(f'{f.name}: {f.label}' for f in self.fields.values())})"
+
+    def _searched_by_default(self) -> tuple[Field, ...]:
+        if not self.default_fields:
+            return tuple(f for f in self.fields.values() if f.kind == "Text" and f.indexed)
+        named = (self.queryable.get(name) for name in dict.fromkeys(self.default_fields))
+        return tuple(field for field in named if field and field.indexed and not field.is_vector)
+
+
+def _section(data: Mapping[str, Any], key: str, shape: Any) -> Any:
+    try:
+        return msgspec.convert(data.get(key), shape | None)
+    except msgspec.ValidationError as error:
+        raise SchemaError(f"The schema's {quoted(key)} is malformed: {error}") from None

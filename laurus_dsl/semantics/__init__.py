@@ -1,0 +1,1 @@
+"""Stage two: a syntax tree and a schema to a typed query. Knows no engine's spelling."""

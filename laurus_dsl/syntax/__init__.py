@@ -1,0 +1,1 @@
+"""Stage one: text to a syntax tree. Knows nothing of schemas."""

@@ -1,0 +1,1 @@
+"""The `laurus-shell` REPL."""
