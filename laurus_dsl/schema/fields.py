@@ -1,5 +1,6 @@
 """Field types, their options and the engine's defaults for them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,7 @@ DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
     "Ivf": {**_VECTOR, "n_clusters": 100, "n_probe": 1},
 }
 VECTOR_KINDS = frozenset({"Flat", "Hnsw", "Ivf"})
+_ADDRESSABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
 class Field(Struct, frozen=True):
@@ -37,6 +39,8 @@ class Field(Struct, frozen=True):
     indexed: bool = True
     stored: bool = True
     analyzer: Analyzer = OPAQUE
+    #: Whether a query string can name this field; `my-field` and `題` cannot be.
+    addressable: bool = True
 
     @property
     def is_vector(self) -> bool:
@@ -93,4 +97,5 @@ def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field
         indexed=bool(options.get("indexed", kind != "Bytes")) and spec != "noop",
         stored=bool(options.get("stored", True)),
         analyzer=model_analyzer(spec, analyzers) if kind == "Text" else OPAQUE,
+        addressable=_ADDRESSABLE.fullmatch(name) is not None,
     )
