@@ -1,0 +1,38 @@
+"""Run the named benchmarks, or all of them, and print Markdown tables."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from benchmarks.harness import Figure
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def row(figure: Figure) -> str:
+    ratio = f"{figure.peer / figure.ours:.2f}x" if figure.peer and figure.ours else ""
+    verdict = {None: "", True: ": met", False: ": **missed**"}[figure.met]
+    cells = (figure.name, duration(figure.ours), duration(figure.peer), ratio, figure.note)
+    return f"| {' | '.join(cells)} | {figure.target}{verdict} |"
+
+
+def main() -> None:
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    known = [file.stem for file in files if "\ndef run(" in file.read_text(encoding="utf-8")]
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from {', '.join(known)}.")
+    for name in sys.argv[1:] or known:
+        module = importlib.import_module(f"benchmarks.{name}")
+        print(f"## {name}\n\n{module.__doc__}\n")
+        print("| Work | Ours | Peer | Peer / ours | Note | Target |\n|---|--:|--:|--:|---|---|")
+        print(*map(row, module.run()), sep="\n", end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

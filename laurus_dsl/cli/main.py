@@ -1,0 +1,64 @@
+"""Choose a subcommand, and turn its errors into a message and an exit code."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from laurus_dsl.errors import LaurusError
+
+# Each has a module of its name with `configure(parser)` and `run(args) -> int`. Only the chosen
+# one is imported, which keeps `check` quick to start.
+COMMANDS = {
+    "search": "Run a query",
+    "explain": "Show how a query is understood and run",
+    "compile": "Print a query's gRPC request as JSON",
+    "export": "Write every match as JSON Lines or CSV",
+    "load": "Load JSON Lines, JSON or CSV into an index",
+    "check": "Lint query files",
+    "fmt": "Tidy query files",
+    "rule": "Explain a lint rule, or list them all",
+    "mcp": "Serve the Model Context Protocol on standard input and output",
+    "lsp": "Serve the Language Server Protocol on standard input and output",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return exit_code_of(lambda: _dispatch(sys.argv[1:] if argv is None else argv))
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="laurus-dsl", description="Check, compile and run laurus queries."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    chosen = argv[0] if argv and argv[0] in COMMANDS else None
+    for name in [chosen] if chosen else COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name] + ".")
+        if chosen:
+            module = import_module(f"laurus_dsl.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    code: int = args.run(args)
+    return code
+
+
+def exit_code_of(command: Callable[[], int]) -> int:
+    """Run a whole program's work, reporting any error of ours on standard error."""
+    try:
+        code = command()
+        sys.stdout.flush()
+        return code
+    except LaurusError as error:
+        from laurus_dsl.display.problems import print_error
+
+        print_error(error)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does; without this Python complains while it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

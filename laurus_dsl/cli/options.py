@@ -1,0 +1,81 @@
+"""The options that several commands share: which index, and which schema."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from laurus_dsl.errors import UsageError
+from laurus_dsl.schema.model import Schema
+
+if TYPE_CHECKING:
+    from laurus_dsl.index.index import Index
+
+DEFAULT_DIRECTORY = "laurus_index"
+
+
+def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) -> None:
+    group = parser.add_argument_group("index")
+    where = group.add_mutually_exclusive_group()
+    where.add_argument("--endpoint", metavar="URL", help="a laurus server (LAURUS_ENDPOINT)")
+    where.add_argument("--index-dir", metavar="DIR", help="an index directory (LAURUS_INDEX_DIR)")
+    where.add_argument("--demo", action="store_true", help="a private copy of the airports demo")
+    group.add_argument(
+        "--embedder",
+        action="append",
+        default=[],
+        metavar="FIELD=MODEL",
+        help="embed text for this vector field on the client",
+    )
+    if schema:
+        group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
+
+
+def named_index(args: argparse.Namespace) -> "Index | None":
+    """Open the index that the options or else the environment name, if they name one."""
+    endpoint, directory = args.endpoint, args.index_dir
+    if not (endpoint or directory or args.demo):
+        endpoint, directory = os.getenv("LAURUS_ENDPOINT"), os.getenv("LAURUS_INDEX_DIR")
+        if endpoint and directory:
+            raise UsageError(
+                "LAURUS_ENDPOINT and LAURUS_INDEX_DIR are both set. "
+                "Choose with --endpoint or --index-dir."
+            )
+        if not (endpoint or directory):
+            return None
+    from laurus_dsl.embedding import named_embedders
+    from laurus_dsl.index.opening import connect_directory, connect_server
+
+    embedders = named_embedders(args.embedder)
+    if args.demo:
+        from laurus_dsl.demo import open_demo
+
+        return open_demo(embedders)
+    if endpoint:
+        return connect_server(endpoint, embedders=embedders)
+    return connect_directory(directory, embedders=embedders)
+
+
+def optional_index(args: argparse.Namespace) -> "Index | None":
+    """The named index, or else the engine's default directory if it exists."""
+    index = named_index(args)
+    if index is None and os.path.isdir(DEFAULT_DIRECTORY):
+        return named_index(argparse.Namespace(**{**vars(args), "index_dir": DEFAULT_DIRECTORY}))
+    return index
+
+
+def required_index(args: argparse.Namespace) -> "Index":
+    index = optional_index(args)
+    if index is None:
+        raise UsageError("Name an index: --index-dir DIR, --endpoint URL or --demo.")
+    return index
+
+
+def named_schema(args: argparse.Namespace) -> Schema | None:
+    """The schema in `--schema`, or else that of the named index."""
+    if args.schema:
+        return Schema.from_file(args.schema)
+    index = named_index(args)
+    if index is None:
+        return None
+    with index:
+        return index.schema

@@ -1,0 +1,75 @@
+"""Diagnostics and errors for people: the query, with carets under the fault."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from unicodedata import combining, east_asian_width
+
+from laurus_dsl.diagnostics import Diagnostic, Span
+from laurus_dsl.errors import LaurusError, QueryError
+
+_CONTEXT = 36
+_LONGEST_FAULT = 60
+_STYLES = {"error": "bold red", "warning": "bold yellow"}
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that a terminal shows it and obeys none."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() or char in "\u3000\xa0\u200c\u200d" else ascii(char)[1:-1]
+        for char in text
+    )
+
+
+def _width(text: str) -> int:
+    return sum(0 if combining(char) else 1 + (east_asian_width(char) in "WF") for char in text)
+
+
+def excerpt(text: str, span: Span) -> tuple[str, str]:
+    """A bounded piece of the line that holds `span`, and the carets to print below it."""
+    start, end = span
+    before = text[max(0, start - _CONTEXT - 1) : start].rpartition("\n")[2]
+    rest = text[start : start + _LONGEST_FAULT + _CONTEXT + 1].partition("\n")[0].rstrip("\r")
+    length = min(end - start, _LONGEST_FAULT)
+    fault, after = rest[:length], rest[length:]
+    if len(before) > _CONTEXT:
+        before = "…" + before[-_CONTEXT:]
+    if len(after) > _CONTEXT:
+        after = after[:_CONTEXT] + "…"
+    before, fault, after = (printable(part.replace("\t", " ")) for part in (before, fault, after))
+    return before + fault + after, " " * _width(before) + "^" * max(1, _width(fault))
+
+
+def diagnostic_lines(text: str, found: Diagnostic, where: str = "") -> Iterator[tuple[str, str]]:
+    """Each line of a diagnostic's report with its style. `where` is a prefix such as a path."""
+    style = _STYLES[found.severity]
+    yield printable(f"{where}{found.severity}[{found.rule}]: {found.message}"), style
+    line, carets = excerpt(text, found.span)
+    yield f"  {line}", ""
+    yield f"  {carets}", style
+    for hint in found.hints:
+        yield f"  hint: {printable(hint)}", "cyan"
+
+
+def print_styled(lines: Iterable[tuple[str, str]], *, stderr: bool = True) -> None:
+    stream = sys.stderr if stderr else sys.stdout
+    if not stream.isatty():
+        stream.writelines(f"{line}\n" for line, _ in lines)
+        return
+    from rich.console import Console  # Only terminals pay for this import.
+
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for line, style in lines:
+        console.print(line, style=style)
+
+
+def print_diagnostics(text: str, diagnostics: Iterable[Diagnostic]) -> None:
+    print_styled(line for found in diagnostics for line in diagnostic_lines(text, found))
+
+
+def print_error(error: LaurusError) -> None:
+    if isinstance(error, QueryError):
+        print_diagnostics(error.text, error.diagnostics)
+    else:
+        print_styled((printable(line), "red") for line in f"error: {error}".split("\n"))
