@@ -1,0 +1,77 @@
+"""Turn text into vectors on the client, for vector fields that have no engine embedder."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.errors import UsageError
+
+if TYPE_CHECKING:
+    from laurus_dsl.onnx_encoder import Encoder
+
+#: Takes texts and returns one vector for each.
+Embedder = Callable[[Sequence[str]], Sequence[Sequence[float]]]
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_EXTRA_MODULES = ("onnxruntime", "tokenizers", "huggingface_hub")
+
+
+def extra_installed() -> bool:
+    """Whether the `embed` extra is there. Imports none of it."""
+    return all(map(find_spec, _EXTRA_MODULES))
+
+
+class Model:
+    """An ONNX sentence-embedding model that is fetched and loaded when first called."""
+
+    def __init__(self, name: str) -> None:
+        #: The hub name or the folder's full path, by which an index remembers this model.
+        self.model = os.path.realpath(name) if os.path.isdir(name) else name
+        self._encoder: Encoder | None = None
+        self._loading = threading.Lock()
+
+    def __call__(self, texts: Sequence[str]) -> list[list[float]]:
+        if isinstance(texts, str):
+            raise UsageError("An embedder takes a list of texts, not one text.")
+        return self._loaded().encode(texts) if texts else []
+
+    def __repr__(self) -> str:
+        return f"Model({self.model!r})"
+
+    def _loaded(self) -> "Encoder":
+        with self._loading:
+            if self._encoder is None:
+                if not extra_installed():
+                    raise UsageError(
+                        f"Embedding text with {quoted(self.model, 200)} needs the `embed` extra. "
+                        'In a clone of laurus-dsl, run: pip install ".[embed]"'
+                    )
+                from laurus_dsl.onnx_encoder import Encoder
+
+                self._encoder = Encoder(self.model)
+            return self._encoder
+
+
+def load_model(name: str) -> Model:
+    """The embedder for a Hugging Face model name or a local folder."""
+    return Model(name)
+
+
+def named_embedders(options: Iterable[str]) -> dict[str, Embedder]:
+    """Embedders by field, from `FIELD=MODEL` options. Fields that name one model share it."""
+    models: dict[str, Model] = {}
+    embedders: dict[str, Embedder] = {}
+    for option in options:
+        field, _, name = (part.strip() for part in option.partition("="))
+        if not (field and name):
+            raise UsageError(
+                f"--embedder takes FIELD=MODEL, as in embedding={DEFAULT_MODEL}, "
+                f"not {quoted(option)}."
+            )
+        model = models.setdefault(name, load_model(name))
+        if embedders.setdefault(field, model) is not model:
+            raise UsageError(f"--embedder names two models for the field {quoted(field)}.")
+    return embedders
