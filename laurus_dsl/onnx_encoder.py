@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UnavailableError, UsageError
@@ -36,7 +36,10 @@ class Encoder:
         # Spinning threads take the processor from the engine between runs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+            tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+            tokenizer.padding = None
+            tokenizer.truncation = tokenizer.truncation or Truncation(_MOST_TOKENS)
+            self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(
                 str(weights), options, providers=["CPUExecutionProvider"]
             )
@@ -46,9 +49,6 @@ class Encoder:
             )
         except Exception as error:  # Neither library has an error class of its own.
             raise UsageError(f"Cannot load the model {quoted(name, 200)}: {error}") from None
-        self._tokenizer.no_padding()
-        if self._tokenizer.truncation is None:
-            self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [made.name for made in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
