@@ -1,0 +1,145 @@
+"""Syntax errors in the words of the query's author."""
+
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
+from laurus_dsl.syntax.builder import TwoPrefixes
+from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT
+from laurus_dsl.syntax.quoting import quote
+from laurus_dsl.syntax.runtime import END, Stuck, runtime
+from laurus_dsl.syntax.tree import Token
+
+_CLOSERS = {"LPAR": ")", "FUNCTION": ")", "LSQB": "]", "LBRACE": "}"}
+_QUOTES = {'"': '"', "“": "”", "「": "」"}
+_AS_TEXT = "To search for it as text, put it in double quotes."
+_RANGES = "A range is written `[1 TO 5]`, `[* TO 5]` or `>=1`."
+
+
+def _error(span: Span, message: str, *hints: str, fix: Fix | None = None) -> Diagnostic:
+    return Diagnostic("syntax-error", "error", span, message, hints, fix)
+
+
+def unknown_function(function: Token) -> Diagnostic:
+    name = function.text[:-1]
+    span = Span(function.start, function.end - 1)
+    meant = "NOT " if name.lower() == "not" else closest(name, FUNCTIONS)
+    hints = [f"Did you mean `{meant.strip()}`?"] if meant else []
+    hints.append("Put a space before `(` to start a group, or quote the text to search for it.")
+    fix = replacement(span, meant) if meant else None
+    message = f"There is no function {quoted(name)}"
+    return Diagnostic("unknown-function", "error", span, message, tuple(hints), fix)
+
+
+def describe(text: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
+    if isinstance(fault, TwoPrefixes):
+        return _two_prefixes(fault.span)
+    position = len(text) - len(text[fault.position :].lstrip())
+    found = runtime().token_at(text, position)
+    # Finished constructs have become nodes, so the tokens left on the stack are still open.
+    pending = [value for value in fault.state.value_stack if isinstance(value, Token)]
+    last = pending[-1] if pending and pending[-1].end == fault.position else None
+    opener = _innermost_open(pending)
+    if opener and opener.type == "FUNCTION" and opener.text[:-1].lower() not in FUNCTIONS:
+        return unknown_function(opener)
+    if found is None:
+        return _unreadable(text, position)
+    if opener and opener.type != "LPAR" and (found.type != END or last):
+        return _inside_brackets(opener, found, last)
+    if last and last.type in ("AND", "OR", "PREFIX", "LOWER_NOT", "FIELD", "COMPARE"):
+        return _nothing_after(last, found)
+    if found.type == END:
+        if opener is None:
+            return _error(Span(0, len(text)), "The query is empty", "`*` matches every document.")
+        return _unclosed(text, opener)
+    return _out_of_place(found, last)
+
+
+def _innermost_open(pending: list[Token]) -> Token | None:
+    opened: list[Token] = []
+    for token in pending:
+        if token.type in _CLOSERS:
+            opened.append(token)
+        elif token.type in ("RPAR", "RSQB", "RBRACE") and opened:
+            opened.pop()
+    return opened[-1] if opened else None
+
+
+def _two_prefixes(span: Span) -> Diagnostic:
+    hint = "Use parentheses, as in `NOT (-a)`, or double quotes if the sign is text."
+    return _error(span, "A clause takes only one of `+`, `-` and `NOT`", hint)
+
+
+def _unclosed(text: str, opener: Token) -> Diagnostic:
+    closer = _CLOSERS[opener.type]
+    end = len(text.rstrip())
+    fix = replacement(Span(end, end), closer) if opener.type == "LPAR" else None
+    span = Span(opener.end - 1, opener.end)
+    return _error(span, f"This `{opener.text[-1]}` is never closed", f"Add `{closer}`.", fix=fix)
+
+
+def _unreadable(text: str, position: int) -> Diagnostic:
+    char = text[position]
+    span = Span(position, position + 1)
+    if char in _QUOTES:
+        # With the stars blanked out, a phrase that failed only for its `*` reads whole.
+        phrase = runtime().token_at(text.replace("*", " "), position, ["QUOTED"])
+        if phrase:
+            hint = "Put the wildcard on a bare word, as in `\"big bad\" AND wo*`."
+            return _error(Span(phrase.end, phrase.end + 1), "A phrase cannot end in `*`", hint)
+        hint = f"Add `{_QUOTES[char]}`, or write `\\{char}` for the character itself."
+        fix = replacement(Span(len(text), len(text)), _QUOTES[char])
+        return _error(span, "This quote is never closed", hint, fix=fix)
+    if char == "\\":
+        return _error(span, "Nothing follows this backslash", "Write `\\\\` for a backslash.")
+    if char in _QUOTES.values():
+        return _error(span, f"This `{char}` closes a quote that was never opened")
+    return _error(span, "A word touches `(` here", "Put a space before the `(`.", _AS_TEXT)
+
+
+def _inside_brackets(opener: Token, found: Token, last: Token | None) -> Diagnostic:
+    what = "the end of the query" if found.type == END else quoted(found.text)
+    if opener.type != "FUNCTION":
+        hints = (_RANGES, 'Quote a date that has a space: `"2024-03-05 12:00"`.', _AS_TEXT)
+        return _error(found.span, f"These brackets cannot hold {what} here", *hints)
+    function = FUNCTIONS[opener.text[:-1].lower()]
+    unit = found.text.partition(",")[0]
+    if last and last.type == "ITEM" and unit in METRES_PER_UNIT:
+        fix = replacement(Span(last.end, found.start), "")
+        hint = f"Write {quoted(last.text + unit)}."
+        return _error(found.span, "A unit must touch its number", hint, fix=fix)
+    wanted = "an argument" if last and last.type in ("COMMA", "FUNCTION") else "`,` or `)`"
+    return _error(found.span, f"Expected {wanted}, not {what}", f"Write `{function.signature}`.")
+
+
+def _nothing_after(last: Token, found: Token) -> Diagnostic:
+    if found.type == "PREFIX":
+        return _two_prefixes(found.span)
+    if last.type == "FIELD":
+        hint = f"{quoted(last.text + '*')} matches the documents that have a value."
+        return _error(last.span, f"{quoted(last.text)} needs a value after it", hint)
+    if last.type == "COMPARE":
+        return _error(last.span, f"`{last.text}` needs a number or a date after it", _AS_TEXT)
+    return _lone_operator(last, "after")
+
+
+def _lone_operator(operator: Token, side: str) -> Diagnostic:
+    hint = f"Remove it, or write `{quote(operator.text)}` to search for it."
+    message = f"`{operator.text}` needs a clause {side} it"
+    return _error(operator.span, message, hint, fix=replacement(operator.span, ""))
+
+
+def _out_of_place(found: Token, last: Token | None) -> Diagnostic:
+    if found.type in ("AND", "OR"):
+        return _lone_operator(found, "before")
+    if found.type == "RPAR" and last and last.type == "LPAR":
+        span = Span(last.start, found.end)
+        return _error(span, "These parentheses are empty", fix=replacement(span, ""))
+    if found.type in ("RPAR", "RSQB", "RBRACE"):
+        message = f"This `{found.text}` closes nothing"
+        return _error(found.span, message, _AS_TEXT, fix=replacement(found.span, ""))
+    if found.text.startswith("~"):
+        hint = 'It comes before any boost: `roam~1^2`, `"cute kitten"~2`.'
+        return _error(found.span, "`~` goes right after a word or a phrase", hint)
+    if found.text.startswith("^"):
+        return _error(found.span, "A boost goes once, right after a clause", "As in `rust^2`.")
+    if found.type in ("FUNCTION", "VALUE", "ITEM"):
+        return _error(found.span, "A word touches `(` here", "Put a space before it.", _AS_TEXT)
+    return _error(found.span, f"{quoted(found.text)} does not fit here", _AS_TEXT)

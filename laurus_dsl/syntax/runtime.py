@@ -1,0 +1,121 @@
+"""lark's LALR parser for grammar/laurus.lark, fed by one regex for each parser state."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeAlias
+
+from lark import Lark, UnexpectedToken
+from lark.parsers.lalr_parser_state import ParserState
+
+import laurus_dsl.grammar
+from laurus_dsl.syntax.builder import Builder
+from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
+
+END = "$END"
+_NODES = {"WORD": Word, "VALUE": Word, "ITEM": Word, "QUOTED": Quoted, "PARAM": Param}
+
+#: A regex's `match`, and the terminal and node class for each of its groups.
+_Lexer: TypeAlias = tuple[Callable[[str, int], Any], list[tuple[str, type[Token]]]]
+State: TypeAlias = ParserState[Any]
+
+
+class Stuck(Exception):
+    """Nothing that the grammar allows stands at `position`."""
+
+    def __init__(self, state: State, position: int) -> None:
+        self.state = state
+        self.position = position
+
+
+def _table_cache() -> str | bool:
+    # lark's default is a pickle in the shared temporary directory, which others could plant.
+    from platformdirs import user_cache_dir
+
+    directory = user_cache_dir("laurus-dsl")
+    with suppress(OSError):
+        os.makedirs(directory, exist_ok=True)
+        return os.path.join(directory, "grammar.pickle")
+    return False
+
+
+class Runtime:
+    def __init__(self) -> None:
+        (directory,) = laurus_dsl.grammar.__path__
+        lark = Lark.open(
+            os.path.join(directory, "laurus.lark"),
+            start="query",
+            parser="lalr",
+            lexer="basic",
+            transformer=Builder(),
+            maybe_placeholders=False,
+            cache=_table_cache(),
+        )
+        self._conf = lark.parse_interactive("").parser_state.parse_conf
+        by_priority = sorted(lark.terminals, key=lambda terminal: -terminal.priority)
+        self._patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in by_priority}
+        self._space = self._patterns.pop("SPACE")
+        self._patterns[END] = r"\Z"
+        self._lexers: dict[int, _Lexer] = {}
+
+    def start(self) -> State:
+        return ParserState(self._conf, None)  # type: ignore[arg-type]
+
+    def expected(self, state: State) -> list[str]:
+        """The terminals that the lexer tries next, highest priority first."""
+        allowed = self._conf.states[state.position]
+        return [name for name in self._patterns if name in allowed]
+
+    def token_at(self, text: str, position: int, terminals: Iterable[str] = ()) -> Token | None:
+        """The first of `terminals` (by default, of all) that stands at `position`."""
+        match, groups = self._lexer(terminals or self._patterns)
+        found = match(text, position)
+        if found is None:
+            return None
+        name, node = groups[found.lastindex]
+        return node(*found.span(found.lastindex), name, found[found.lastindex])
+
+    def run(
+        self,
+        text: str,
+        watch: Callable[[Token], None] | None = None,
+        state: State | None = None,
+        position: int = 0,
+    ) -> list[Chain]:
+        """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken."""
+        state = state or self.start()
+        stack, feed, lexers = state.state_stack, state.feed_token, self._lexers
+        try:
+            while True:
+                try:
+                    match, groups = lexers[stack[-1]]
+                except KeyError:
+                    match, groups = lexers[stack[-1]] = self._lexer(self.expected(state))
+                found = match(text, position)
+                if found is None:
+                    raise Stuck(state, position)
+                group = found.lastindex
+                name, node = groups[group]
+                start, end = found.span(group)
+                token: Any = node(start, end, name, found[group])
+                if name is END:
+                    return feed(token, True)  # type: ignore[no-any-return]
+                feed(token)
+                position = end
+                if watch:
+                    watch(token)
+        except UnexpectedToken:
+            raise Stuck(state, position) from None
+
+    def _lexer(self, terminals: Iterable[str]) -> _Lexer:
+        names = list(terminals)
+        choices = "|".join(f"({self._patterns[name]})" for name in names)
+        groups = [(name, _NODES.get(name, Token)) for name in ["", *names]]
+        return re.compile(f"(?:{self._space})?(?:{choices})").match, groups
+
+
+@cache
+def runtime() -> Runtime:
+    return Runtime()

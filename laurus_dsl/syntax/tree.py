@@ -1,0 +1,125 @@
+"""The syntax tree: a query as it was typed, with a span on every node.
+
+Nothing is tidied or dropped. No stage after the parser changes a node.
+"""
+
+import re
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from laurus_dsl.diagnostics import Span
+
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+
+
+def unescape(text: str) -> str:
+    return _ESCAPE.sub(r"\1", text) if "\\" in text else text
+
+
+class Node(Struct, gc=False):
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+class Token(Node):
+    """`type` names a terminal of the grammar, and `text` is exactly what was typed."""
+
+    type: str
+    text: str
+
+
+class Word(Token):
+    @property
+    def content(self) -> str:
+        return unescape(self.text)
+
+
+class Quoted(Token):
+    @property
+    def content(self) -> str:
+        return unescape(self.text[1:-1])
+
+
+class Param(Token):
+    @property
+    def name(self) -> str:
+        return self.text[1:]
+
+
+class Call(Node):
+    """`function` is the name with its opening parenthesis."""
+
+    function: Token
+    arguments: list["Item"]
+
+    @property
+    def name(self) -> str:
+        return self.function.text[:-1]
+
+
+Scalar: TypeAlias = Word | Quoted | Param
+Item: TypeAlias = Scalar | Call
+
+
+class Range(Node):
+    low: Item
+    high: Item
+    low_inclusive: bool
+    high_inclusive: bool
+
+
+class Comparison(Node):
+    operator: Token
+    bound: Scalar
+
+
+class Vector(Node):
+    items: list[Item]
+
+
+class Group(Node):
+    chains: list["Chain"]
+
+
+Value: TypeAlias = Scalar | Range | Comparison | Call | Vector | Group
+
+
+class Clause(Node):
+    """`prefix` is `+`, `-`, `!` or `NOT`; `field` includes its colon, and the rest their signs."""
+
+    value: Value
+    prefix: Token | None = None
+    field: Token | None = None
+    fuzz: Token | None = None
+    boost: Token | None = None
+
+    @property
+    def field_name(self) -> str | None:
+        return None if self.field is None else self.field.text[:-1].rstrip()
+
+    @property
+    def negated(self) -> bool:
+        return self.prefix is not None and self.prefix.text != "+"
+
+
+class And(Node):
+    operands: list[Clause]
+    operators: list[Token]
+
+
+class Or(Node):
+    operands: list[Clause | And]
+    operators: list[Token]
+
+
+Chain: TypeAlias = Clause | And | Or
+
+
+class Query(Node):
+    text: str
+    chains: list[Chain]
