@@ -82,7 +82,7 @@ def _unreadable(text: str, position: int) -> Diagnostic:
         # With the stars blanked out, a phrase that failed only for its `*` reads whole.
         phrase = runtime().token_at(text.replace("*", " "), position, ["QUOTED"])
         if phrase:
-            hint = "Put the wildcard on a bare word, as in `\"big bad\" AND wo*`."
+            hint = 'Put the wildcard on a bare word, as in `"big bad" AND wo*`.'
             return _error(Span(phrase.end, phrase.end + 1), "A phrase cannot end in `*`", hint)
         hint = f"Add `{_QUOTES[char]}`, or write `\\{char}` for the character itself."
         fix = replacement(Span(len(text), len(text)), _QUOTES[char])

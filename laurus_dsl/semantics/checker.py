@@ -1,0 +1,263 @@
+"""A syntax tree and a schema to a typed query, with all of its problems."""
+
+from collections.abc import Container, Mapping, Sequence
+from typing import Any
+
+from laurus_dsl.diagnostics import Diagnostic, Span, quoted, replacement
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics import fields
+from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
+from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.semantics.values import read_value
+from laurus_dsl.semantics.vectors import split_hybrid
+from laurus_dsl.syntax import tree
+
+MAX_BOOST = 1e9
+_MAX_DIAGNOSTICS = 100
+_NO_BOOSTS: Mapping[str, float] = {}
+
+
+def check(
+    query: tree.Query,
+    schema: Schema | None,
+    params: Mapping[str, Any] | None = None,
+    field_boosts: Mapping[str, float] = _NO_BOOSTS,
+    embeddable: Container[str] | None = None,
+) -> tuple[q.TypedQuery, list[Diagnostic]]:
+    """Resolve every clause. The typed query can be lowered only if no diagnostic is an error.
+
+    Three arguments take None to mean "not known here": without a schema each field is taken to
+    suit its clause, without `params` any parameter is accepted, and without `embeddable` any
+    vector field takes text. What cannot be read becomes an `Unknown` node.
+    """
+    checker = _Checker(query.text, params)
+    checker.schema, checker.field_boosts, checker.embeddable = schema, field_boosts, embeddable
+    root = checker.read_list(query.chains, query, None, 1.0)
+    if root is None:
+        checker.refuse_empty(query)
+        root = q.Unknown(query.start, query.end)
+    typed = split_hybrid(root, checker) if checker.has_vectors else q.TypedQuery(root)
+    if not checker.diagnostics:
+        return typed, checker.diagnostics
+    # A group's field is looked up for each clause in it, and may be refused each time.
+    found = sorted(dict.fromkeys(checker.diagnostics), key=lambda each: each.severity != "error")
+    return typed, sorted(found[:_MAX_DIAGNOSTICS], key=lambda each: each.span)
+
+
+class _Checker(Context):
+    schema: Schema | None
+    field_boosts: Mapping[str, float]
+    embeddable: Container[str] | None
+    has_vectors = False
+    has_nearest = False
+    errors = 0
+    #: The last unfielded word that is a stop word in some default fields but not in all.
+    partly_dropped: q.Node | None = None
+
+    def read_list(
+        self, chains: Sequence[tree.Chain], at: tree.Node, scope: tree.Token | None, weight: float
+    ) -> q.Node | None:
+        """One list of clauses, or None if it is dropped. `scope` is an enclosing group's field."""
+        if len(chains) == 1 and type(only := chains[0]) is tree.Clause and only.prefix is None:
+            return self.read_clause(only, scope, weight)
+        must: list[q.Node] = []
+        should: list[q.Node] = []
+        must_not: list[q.Node] = []
+        lost_positive = False
+        for chain in chains:
+            plain = must if type(chain) is tree.And else should
+            in_or = type(chain) is tree.Or
+            for operand in (chain,) if type(chain) is tree.Clause else chain.operands:  # type: ignore[union-attr]
+                if isinstance(operand, tree.And):
+                    node, into = self.read_list((operand,), operand, scope, weight), should
+                elif operand.prefix is None:
+                    node, into = self.read_clause(operand, scope, weight), plain
+                elif operand.prefix.text == "+":
+                    node, into = self.read_clause(operand, scope, weight), must
+                    if in_or:
+                        self.warn_required_in_or(operand.prefix)
+                else:
+                    node, into = self.read_clause(operand, scope, weight), must_not
+                    if in_or:
+                        into = should
+                        node = node and q.Bool(operand.start, operand.end, must_not=[node])
+                if node is None:
+                    lost_positive = lost_positive or into is not must_not
+                elif into is must and node is self.partly_dropped:
+                    self.warn_dropped(operand, "It is optional, and sought in keyword fields only.")
+                    should.append(node)
+                else:
+                    into.append(node)
+        positives = len(must) + len(should)
+        if positives == 0 and (lost_positive or not must_not):
+            return None
+        if positives == 1 and not must_not:
+            return (must or should)[0]
+        group = q.Bool(at.start, at.end, must, should, must_not)
+        if self.has_nearest and len(must) > 1:
+            self.refuse_two_nearest(group)
+        return group
+
+    def read_clause(
+        self, clause: tree.Clause, scope: tree.Token | None, weight: float
+    ) -> q.Node | None:
+        value, factor = clause.value, 1.0
+        if self.errors >= _MAX_DIAGNOSTICS:
+            return q.Unknown(clause.start, clause.end)
+        if clause.boost is not None:
+            factor = self.read_boost(clause.boost, weight)
+        try:
+            if type(value) is tree.Group:
+                node = self.read_list(value.chains, clause, clause.field or scope, weight * factor)
+            elif clause.field is not None:
+                node = self.read_fielded(clause, clause.field)
+            elif scope is not None:
+                node = self.read_fielded(clause, scope)
+            else:
+                node = self.read_unfielded(clause)
+        except Refusal as refused:
+            self.report(refused)
+            return q.Unknown(clause.start, clause.end)
+        if node is None:
+            if type(value) is not tree.Group:
+                self.warn_dropped(clause, "The clause is left out.")
+            return None
+        if factor == 1:
+            return node
+        boosted = q.Boost(clause.start, clause.end, node, factor)
+        if node is self.partly_dropped:
+            self.partly_dropped = boosted
+        return boosted
+
+    def read_fielded(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
+        name = token.text[:-1].rstrip()
+        if self.schema is None:
+            field = fields.assumed_field(name, clause.value)
+        else:
+            try:
+                field = self.schema.queryable[name]
+            except KeyError:
+                raise fields.unknown_field(self.schema, name, token) from None
+        if clause.prefix is not None and clause.field is None:
+            self.refuse_ambiguous_minus(clause, clause.prefix, field)
+        node = self.read_on(field, clause)
+        if type(node) is q.Nothing and type(clause.value) is tree.Param:
+            self.warn_empty_parameter(clause.value)
+        return node
+
+    def read_unfielded(self, clause: tree.Clause) -> q.Node | None:
+        value, schema = clause.value, self.schema
+        if type(value) is tree.Word and not value.text.isalnum():
+            if value.text in ("*", "*:*") and clause.fuzz is None:
+                return q.Everything(clause.start, clause.end)
+            if schema is not None:
+                fields.refuse_disguised_field(schema, value)
+        if schema is None:
+            return self.read_on(fields.assumed_field("", value), clause)
+        nodes: list[q.Node] = []
+        dropped = False
+        refused: Refusal | None = None
+        for field in schema.searched_by_default:
+            try:
+                node = self.read_on(field, clause)
+            except Refusal as error:
+                # A default field of another type is passed over, unless none is left.
+                refused = refused or error
+                continue
+            if node is None:
+                dropped = True
+            elif type(node) is not q.Nothing:
+                nodes.append(node)
+        if nodes:
+            node = nodes[0] if len(nodes) == 1 else q.Bool(clause.start, clause.end, (), nodes)
+            if dropped and not q.ranks_by_text(node):
+                self.partly_dropped = node
+            return node
+        if dropped:
+            return None
+        if not schema.searched_by_default or (refused and _is_about_form(refused, value)):
+            raise fields.needs_field(schema, value, clause)
+        if refused:
+            raise refused
+        if type(value) is tree.Param:
+            self.warn_empty_parameter(value)
+        return q.Nothing(clause.start, clause.end)
+
+    def read_on(self, field: Field, clause: tree.Clause) -> q.Node | None:
+        node = read_value(field, clause, self.embeddable, self)
+        kind = type(node)
+        if kind is q.Similar:
+            self.has_vectors = True
+        elif kind is q.Nearest:
+            self.has_nearest = True
+        if self.field_boosts and node and field.name in self.field_boosts and kind is not q.Nothing:
+            return q.Boost(clause.start, clause.end, node, self.field_boosts[field.name])
+        return node
+
+    def read_boost(self, token: tree.Token, weight: float) -> float:
+        amount: Any = token.text[1:]
+        try:
+            if amount.startswith("$"):
+                amount = self.bound(tree.Param(token.start + 1, token.end, "PARAM", amount))
+            factor = as_number(amount)
+            if factor is None or factor < 0:
+                found = f", not {shown(amount)}" if amount != "" else ""
+                message = f"A boost is a number of zero or more{found}"
+                raise refusal("bad-boost", token.span, message, "As in `rust^2` or `rust^0.5`.")
+            if max(factor, factor * weight) > MAX_BOOST:
+                message = f"Multiplied together, boosts have a limit of {MAX_BOOST:,.0f}"
+                raise refusal("bad-boost", token.span, message)
+        except Refusal as refused:
+            self.report(refused)
+            return 1.0
+        return float(factor)
+
+    def report(self, refused: Refusal) -> None:
+        self.diagnostics += refused.diagnostics
+        self.errors += len(refused.diagnostics)
+
+    def warn_dropped(self, clause: tree.Node, outcome: str) -> None:
+        typed = self.typed(clause.value if isinstance(clause, tree.Clause) else clause)
+        reason = "stop words" if any(char.isalnum() for char in typed) else "punctuation or symbols"
+        message = f"{quoted(typed)} cannot be searched for: the analyzer indexes no {reason}"
+        self.warn("dropped-clause", clause.span, message, outcome)
+
+    def warn_required_in_or(self, prefix: tree.Token) -> None:
+        message = "`+` makes this clause required, although it stands beside OR"
+        fix = replacement(prefix.span, "")
+        self.warn("required-in-or", prefix.span, message, "Remove the `+` or the OR.", fix=fix)
+
+    def warn_empty_parameter(self, param: tree.Param) -> None:
+        message = f"{quoted(param.text)} holds nothing to search for, so it matches no document"
+        self.warn("empty-parameter", param.span, message)
+
+    def refuse_ambiguous_minus(self, clause: tree.Clause, prefix: tree.Token, field: Field) -> None:
+        value = clause.value
+        is_number = isinstance(value, tree.Word) and as_number(value.text) is not None
+        if prefix.text == "-" and is_number and field.kind in ("Integer", "Float"):
+            number = self.typed(value)[:30]
+            message = f"In a group, `-{number}` may be a negative number or a prohibited one"
+            hint = f'Write `"-{number}"` for the number, or `NOT {number}` to prohibit it.'
+            raise refusal("ambiguous-minus", clause.span, message, hint)
+
+    def refuse_two_nearest(self, group: q.Bool) -> None:
+        for extra in q.required_nearest(group)[1:]:
+            message = "Only one `geo3d_nearest` clause can be required"
+            hint = "Each would be the nearest among the other's hits. Use `geo3d_distance` for one."
+            self.report(refusal("two-nearest", extra.span, message, hint))
+
+    def refuse_empty(self, query: tree.Query) -> None:
+        dropped = [found.span for found in self.diagnostics if found.rule == "dropped-clause"]
+        self.diagnostics[:] = [each for each in self.diagnostics if each.rule != "dropped-clause"]
+        words = ", ".join(quoted(self.text[slice(*span)]) for span in dropped[:10])
+        message = f"Nothing is left to search for without {words}"
+        hint = "The analyzer indexes no stop words, punctuation or symbols."
+        span = Span(dropped[0].start, dropped[-1].end) if dropped else query.span
+        self.report(refusal("nothing-to-search", span, message, hint))
+
+
+def _is_about_form(refused: Refusal, value: tree.Value) -> bool:
+    is_word = isinstance(value, (tree.Word, tree.Quoted, tree.Param))
+    return not is_word and any(found.rule == "wrong-form" for found in refused.diagnostics)

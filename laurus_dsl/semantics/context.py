@@ -1,0 +1,88 @@
+"""What the parts of the checker share while they read one query."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
+from laurus_dsl.syntax import tree
+
+_T = TypeVar("_T")
+
+
+class Refusal(Exception):
+    """A clause cannot be read. With no diagnostics, there is nothing more to report."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        self.diagnostics = diagnostics
+
+
+def refusal(rule: str, span: Span, message: str, *hints: str, fix: Fix | None = None) -> Refusal:
+    return Refusal(Diagnostic(rule, "error", span, message, hints, fix))
+
+
+def read_all(*readers: Callable[[], _T]) -> list[_T]:
+    """Run every reader, so that the faults of all a clause's arguments are reported together."""
+    values: list[_T] = []
+    refusals: list[Refusal] = []
+    for reader in readers:
+        try:
+            values.append(reader())
+        except Refusal as refused:
+            refusals.append(refused)
+    if refusals:
+        raise Refusal(*(found for refused in refusals for found in refused.diagnostics))
+    return values
+
+
+class Context:
+    """The parameters of one query, and the problems found in it so far."""
+
+    __slots__ = ("diagnostics", "now", "params", "text")
+
+    def __init__(self, text: str, params: Mapping[str, Any] | None) -> None:
+        self.text = text
+        #: None accepts any parameter without a value, as the linter does.
+        self.params = params
+        self.diagnostics: list[Diagnostic] = []
+        self.now: int | None = None
+
+    def typed(self, node: tree.Node) -> str:
+        return self.text[node.start : node.end]
+
+    def warn(
+        self, rule: str, span: Span, message: str, *hints: str, fix: Fix | None = None
+    ) -> None:
+        self.diagnostics.append(Diagnostic(rule, "warning", span, message, hints, fix))
+
+    def bound(self, param: tree.Param) -> Any:
+        """A parameter's value, with NumPy's types turned into Python's."""
+        if self.params is None:
+            raise Refusal
+        value = self.params.get(param.name)
+        if value is None:
+            meant = None if param.name in self.params else closest(param.name, self.params)
+            raise refusal(
+                "unbound-parameter",
+                param.span,
+                f"The parameter {quoted(param.text)} has no value",
+                f"Did you mean {quoted('$' + meant)}?" if meant else "Pass one beside the query.",
+                "To search for the text itself, write `\\$`.",
+                fix=replacement(param.span, "$" + meant) if meant else None,
+            )
+        return value.tolist() if hasattr(value, "tolist") else value
+
+    def value(self, item: tree.Item) -> Any:
+        """The text of a word or a quoted string, or the value of a parameter."""
+        if isinstance(item, tree.Param):
+            return self.bound(item)
+        if isinstance(item, tree.Call):
+            message = f"{quoted(item.name + '(…)')} cannot stand here"
+            raise refusal("bad-arguments", item.span, message)
+        return item.content
+
+
+def shown(value: object) -> str:
+    """A typed or bound value, for a message."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "This number"
+    return quoted(value if isinstance(value, str) else repr(value))

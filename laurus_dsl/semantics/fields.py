@@ -1,0 +1,116 @@
+"""Finding a clause's fields, and saying which forms each type of field takes."""
+
+import re
+
+from laurus_dsl.diagnostics import Span, closest, quoted, replacement
+from laurus_dsl.schema.analysis import OPAQUE
+from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.context import Refusal, refusal
+from laurus_dsl.semantics.geo import function_of
+from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.syntax import tree
+from laurus_dsl.syntax.functions import FUNCTIONS
+from laurus_dsl.syntax.quoting import quote
+
+_EXAMPLES = {
+    "Text": ("word", '"a phrase"', "wor*"),
+    "Integer": ("5", "[1 TO 5]", ">5"),
+    "Float": ("1.5", "[1 TO 5]", ">5"),
+    "Boolean": ("true", "false"),
+    "DateTime": ("2024-03", "[2024-01-01 TO 2024-06-30]", ">now-7d"),
+    **{
+        kind: tuple(f.signature for f in FUNCTIONS.values() if f.field_kind == kind)
+        for kind in ("Geo", "Geo3d")
+    },
+}
+_VECTOR_EXAMPLES = ('"some text"', "[0.1, 0.2, …]", 'doc("id")')
+_FORMS = {tree.Range: "a range", tree.Comparison: "a range", tree.Vector: "a list of numbers"}
+_before_sign = re.compile(r"([^:：<>=]+)(?:[:：](?!//)|==?|(?=[<>]))").match
+
+
+def unknown_field(schema: Schema, name: str, token: tree.Token) -> Refusal:
+    span = Span(token.start, token.start + len(name))
+    names = [field.name for field in schema.queryable.values() if field.addressable]
+    meant = closest(name, names)
+    listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
+    hints = (
+        f"Did you mean {quoted(meant)}?" if meant else f"The fields are {listed}.",
+        "If the colon is part of the text, put the text in double quotes.",
+    )
+    fix = replacement(span, meant) if meant else None
+    return refusal("unknown-field", span, f"There is no field {quoted(name)}", *hints, fix=fix)
+
+
+def unsearchable(field: Field, span: Span) -> Refusal:
+    name = quoted(field.name)
+    if field.kind not in DEFAULT_OPTIONS:
+        message = f"{name} has the type {quoted(field.kind)}, which this version cannot search"
+        meant = closest(field.kind, DEFAULT_OPTIONS)
+        hints = [f"If the schema means `{meant}`, write it exactly so."] if meant else []
+        return refusal("unsupported-field", span, message, *hints)
+    reason = "Bytes are only stored." if field.kind == "Bytes" else "Index it to search it."
+    return refusal("field-not-indexed", span, f"{name} is not indexed", reason)
+
+
+def wrong_form(field: Field, value: tree.Value, clause: tree.Node, form: str = "") -> Refusal:
+    if not form:
+        form = (
+            f"`{value.name}`" if isinstance(value, tree.Call) else _FORMS.get(type(value), "text")
+        )
+    examples = (f"`{field.name}:{each}`" for each in _EXAMPLES.get(field.kind, _VECTOR_EXAMPLES))
+    hints = [f"It takes forms like {', '.join(examples)}."]
+    if field.kind == "Text" and not isinstance(value, tree.Call):
+        hints.append("To search for the characters themselves, put them in double quotes.")
+    article = "an" if field.label[0] == "I" else "a"
+    message = f"{quoted(field.name)} is {article} {field.label} field and does not take {form}"
+    return refusal("wrong-form", clause.span, message, *hints)
+
+
+def needs_field(schema: Schema, value: tree.Value, clause: tree.Node) -> Refusal:
+    """The error for a clause without a field that no default field takes."""
+    assumed = assumed_field("", value)
+    kinds = {"Float": ("Integer", "Float", "DateTime"), "Flat": ("Flat", "Hnsw", "Ivf")}
+    fitting = [
+        field.name
+        for field in schema.fields.values()
+        if field.kind in kinds.get(assumed.kind, (assumed.kind,)) and field.indexed
+    ]
+    hints = [f"Name one, as in {quoted(fitting[0] + ':…')}."] if fitting else []
+    if isinstance(value, (tree.Range, tree.Comparison, tree.Vector)):
+        hints.append("To search for the characters themselves, put them in double quotes.")
+    here = Span(value.start, value.start)
+    fix = replacement(here, fitting[0] + ":") if len(fitting) == 1 else None
+    message = "This clause needs a field: no default field takes it"
+    return refusal("missing-field", clause.span, message, *hints, fix=fix)
+
+
+def refuse_disguised_field(schema: Schema, word: tree.Word) -> None:
+    """`year>2020` and `my-field:x` are words by the grammar, which their author did not mean."""
+    parts = _before_sign(word.text)
+    if parts is None or parts[1] not in schema.fields or parts.end() == len(word.text):
+        return
+    name, as_text = parts[1], f"To search for the text, write {quoted(quote(word.content))}."
+    if not schema.fields[name].addressable:
+        message = f"A query cannot name the field {quoted(name)}"
+        hint = "Field names have only ASCII letters, digits, `_` and `.`."
+        raise refusal("unsupported-field", word.span, message, hint, as_text)
+    meant = f"{name}:{word.text[parts.end() :]}"
+    message = f"{quoted(name)} is a field, so a colon must follow it"
+    fix = replacement(word.span, meant)
+    raise refusal("missing-colon", word.span, message, f"Write {quoted(meant)}.", as_text, fix=fix)
+
+
+def assumed_field(name: str, value: tree.Value) -> Field:
+    """Without a schema, a field of the type that suits the clause's form."""
+    kind = "Text"
+    if isinstance(value, tree.Call):
+        kind = function_of(value).field_kind or "Flat"
+    elif isinstance(value, tree.Vector):
+        kind = "Flat"
+    elif isinstance(value, (tree.Range, tree.Comparison)):
+        bounds = (value.low, value.high) if isinstance(value, tree.Range) else (value.bound,)
+        texts = [b.content for b in bounds if isinstance(b, (tree.Word, tree.Quoted))]
+        dated = any(as_number(t) is None and (t[:1].isdigit() or t[:3] == "now") for t in texts)
+        kind = "DateTime" if dated else "Float"
+    return Field(name, kind, {}, analyzer=OPAQUE)

@@ -1,0 +1,94 @@
+"""Clauses on numbers, dates and booleans."""
+
+from math import ceil, floor, inf, nextafter
+from typing import Any
+
+from laurus_dsl.diagnostics import Edit, Fix, Span, quoted
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
+from laurus_dsl.semantics.dates import read_date
+from laurus_dsl.semantics.numbers import read_number
+from laurus_dsl.syntax import tree
+
+ORDERED_KINDS = frozenset({"Integer", "Float", "DateTime"})
+_Extent = tuple[float, float]
+
+
+def _extent(field: Field, value: Any, span: Span, context: Context) -> _Extent:
+    """The least and the greatest value that a literal stands for."""
+    if field.kind == "DateTime":
+        return read_date(value, span, context)
+    number = read_number(value, span)
+    return (number, number) if field.kind == "Integer" else (float(number), float(number))
+
+
+def equal_to(field: Field, value: Any, span: Span, clause: tree.Node, context: Context) -> q.Node:
+    if field.kind == "Boolean":
+        truth = str(value).lower() if isinstance(value, (str, bool)) else None
+        if truth not in ("true", "false"):
+            message = f"{quoted(field.name)} is true or false, not {shown(value)}"
+            raise refusal("bad-boolean", span, message)
+        return q.Flag(clause.start, clause.end, field, truth == "true")
+    low, high = _extent(field, value, span, context)
+    if field.kind == "Integer":
+        if low != int(low):
+            message = f"{quoted(field.name)} holds whole numbers, so none equals {shown(value)}"
+            raise refusal("bad-number", span, message)
+        low = high = int(low)
+    return q.Range(clause.start, clause.end, field, low, high)
+
+
+def compared(field: Field, value: tree.Comparison, clause: tree.Node, context: Context) -> q.Node:
+    operator = value.operator.text
+    extent = _extent(field, context.value(value.bound), value.bound.span, context)
+    if operator[0] == ">":
+        low, high = _lowest(field, extent, operator == ">="), None
+    else:
+        low, high = None, _highest(field, extent, operator == "<=")
+    return _range(field, low, high, clause, context)
+
+
+def in_range(field: Field, value: tree.Range, clause: tree.Node, context: Context) -> q.Node:
+    def side(item: tree.Item) -> _Extent | None:
+        if isinstance(item, tree.Word) and item.text == "*":
+            return None
+        return _extent(field, context.value(item), item.span, context)
+
+    first, last = read_all(lambda: side(value.low), lambda: side(value.high))
+    if first is None and last is None:
+        return q.Exists(clause.start, clause.end, field)
+    if first and last and first[0] > last[1]:
+        raise _inverted(value, context)
+    low = None if first is None else _lowest(field, first, value.low_inclusive)
+    high = None if last is None else _highest(field, last, value.high_inclusive)
+    return _range(field, low, high, clause, context)
+
+
+def _lowest(field: Field, extent: _Extent, inclusive: bool) -> float:
+    if field.kind == "Float":
+        return extent[0] if inclusive else nextafter(extent[1], inf)
+    return ceil(extent[0]) if inclusive else floor(extent[1]) + 1
+
+
+def _highest(field: Field, extent: _Extent, inclusive: bool) -> float:
+    if field.kind == "Float":
+        return extent[1] if inclusive else nextafter(extent[0], -inf)
+    return floor(extent[1]) if inclusive else ceil(extent[0]) - 1
+
+
+def _range(
+    field: Field, low: float | None, high: float | None, clause: tree.Node, context: Context
+) -> q.Node:
+    if low == inf or high == -inf or (low is not None and high is not None and low > high):
+        hint = "`[` and `]` take a bound in; `{` and `}` leave it out."
+        context.warn("empty-range", clause.span, "No value lies in this range", hint)
+        return q.Nothing(clause.start, clause.end)
+    return q.Range(clause.start, clause.end, field, low, high)
+
+
+def _inverted(value: tree.Range, context: Context) -> Refusal:
+    low, high = context.typed(value.low), context.typed(value.high)
+    fix = Fix("Swap the bounds", (Edit(value.low.span, high), Edit(value.high.span, low)))
+    message = f"This range runs backwards: {quoted(low)} is above {quoted(high)}"
+    return refusal("inverted-range", value.span, message, "Put the lower bound first.", fix=fix)
