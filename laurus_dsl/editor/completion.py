@@ -1,0 +1,224 @@
+"""What may be typed at the cursor: the grammar says which kind of thing, the schema which ones."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from itertools import chain, islice
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.editor.reading import OPEN_QUOTE, read_to
+from laurus_dsl.editor.signatures import POINT_SIZES, Argument, last_argument
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.semantics.ranges import ORDERED_KINDS
+from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
+from laurus_dsl.syntax.quoting import literal, quote
+from laurus_dsl.syntax.tree import Word, unescape
+
+_T = TypeVar("_T")
+Kind = Literal["field", "operator", "function", "value", "form", "unit", "parameter"]
+#: Given a keyword field and the start of a value, some of its values with their document counts.
+ValueSource: TypeAlias = Callable[[str, str], Iterable[tuple[str, int]]]
+
+_OPERATORS = (
+    ("AND", "AND", "both must match"),
+    ("OR", "OR", "either may match"),
+    ("PREFIX", "NOT", "must not match"),
+    ("TO", "TO", "then the upper bound"),
+)
+_RANGE_FORMS = (
+    (">", ">", "above"),
+    (">=", ">=", "at least"),
+    ("<", "<", "below"),
+    ("<=", "<=", "at most"),
+    ("[", "[low TO high]", "between, bounds included"),
+    ("{", "{low TO high}", "between, bounds left out"),
+)
+_RELATIVE_DATES = {
+    "now": "this second",
+    "now-1h": "an hour ago",
+    "now-1d": "a day ago",
+    "now-7d": "a week ago",
+    "now-30d": "30 days ago",
+}
+_DATE_SHAPES = {
+    "%Y": "a whole year",
+    "%Y-%m": "a whole month",
+    "%Y-%m-%d": "a whole day",
+    "%Y-%m-%dT00:00:00Z": "an instant",
+}
+_LENGTHS = frozenset(("radius", "altitude", "x", "y", "z"))
+
+
+class Candidate(NamedTuple):
+    """`text` replaces the query from `start` to the cursor. A menu shows `label` and `detail`."""
+
+    text: str
+    start: int
+    label: str
+    detail: str
+    kind: Kind
+
+
+def complete(
+    text: str,
+    cursor: int,
+    schema: Schema | None = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    values: ValueSource | None = None,
+    limit: int = 200,
+) -> list[Candidate]:
+    """The best candidates first. `values` is asked at most once, and should not wait."""
+    return list(islice(_Completion(text, cursor, schema, params or {}, values), limit))
+
+
+def matching(typed: str, choices: Iterable[_T], name: Callable[[_T], str] = str) -> list[_T]:
+    """The choices that start with `typed` in any case, or else those that hold it further in."""
+    wanted = typed.casefold()
+    places = [(name(choice).casefold().find(wanted), choice) for choice in choices]
+    found = [choice for place, choice in places if place == 0]
+    if len(wanted) > 1 and not found:
+        found += [choice for place, choice in places if place > 0]
+    return found
+
+
+class _Completion:
+    def __init__(
+        self,
+        text: str,
+        cursor: int,
+        schema: Schema | None,
+        params: Mapping[str, Any],
+        values: ValueSource | None,
+    ) -> None:
+        self.reading = read_to(text, cursor)
+        self.step = self.reading.steps[-1]
+        self.start = min(self.step.token.start, cursor)
+        self.typed = text[self.start : cursor]
+        self.following = text[cursor : cursor + 1]
+        self.schema, self.params, self.values = schema, params, values
+        self.field = schema.queryable.get(self.step.field or "") if schema else None
+        # After `"a"` or `(a)`, anything more needs a space first.
+        before = self.reading.steps[-2].token if len(self.reading.steps) > 1 else None
+        self.touches_clause = bool(
+            before and before.end == self.start and "AND" in self.step.expected
+        )
+        self.is_bound = bool(before and before.type == "COMPARE")
+        self.at_cursor = self.step.token.end > cursor
+
+    def __iter__(self) -> Iterator[Candidate]:
+        token, expected = self.step.token, self.step.expected
+        if not self.at_cursor or self.touches_clause:
+            return iter(())
+        if token.type == OPEN_QUOTE:
+            return self.keyword_values(unescape(self.typed[1:]))
+        if not self.step.fits:
+            return self.operators() if "TO" in expected else iter(())
+        if token.type == "PARAM":
+            return self.parameters()
+        if not isinstance(token, Word):
+            return iter(())
+        if argument := last_argument(self.reading, self.params):
+            return chain(self.arguments(argument), self.parameters())
+        if token.type == "ITEM" or self.is_bound:
+            return chain(self.bounds(), self.parameters())
+        if token.type == "VALUE":
+            return chain(self.forms(), self.parameters())
+        # In `country:(JP OR …` the group's field comes first, though a clause may name another.
+        others = self.fields() if self.typed or not self.step.field else ()
+        return chain(self.forms() if self.field else (), others, self.operators())
+
+    def offer(self, kind: Kind, options: Iterable[tuple[str, str, str]]) -> Iterator[Candidate]:
+        """Those of the (text, label, detail) options that go on from what is typed."""
+        typed = self.typed.casefold()
+        for text, label, detail in options:
+            if text.casefold().startswith(typed):
+                yield Candidate(text, self.start, label, detail, kind)
+
+    def fields(self) -> Iterator[Candidate]:
+        if self.schema is None:
+            return
+        colon = "" if self.following in (":", "：") else ":"
+        for name in matching(self.typed, self.schema.queryable):
+            field = self.schema.queryable[name]
+            if field.indexed and field.addressable:
+                yield Candidate(name + colon, self.start, name, field.label, "field")
+
+    def operators(self) -> Iterator[Candidate]:
+        fitting = (each for each in _OPERATORS if each[0] in self.step.expected)
+        return self.offer("operator", ((f"{word} ", word, detail) for _, word, detail in fitting))
+
+    def parameters(self) -> Iterator[Candidate]:
+        return self.offer(
+            "parameter",
+            (
+                (f"${name}", f"${name}", quoted(str(value), 30)[1:-1])
+                for name, value in self.params.items()
+            ),
+        )
+
+    def functions(self, functions: Iterable[Function]) -> Iterator[Candidate]:
+        opener = "" if self.following == "(" else "("
+        options = ((each.name + opener, each.signature, each.summary) for each in functions)
+        return self.offer("function", options)
+
+    def forms(self) -> Iterator[Candidate]:
+        field = self.field
+        if self.schema is None and self.typed:
+            yield from self.functions(each for each in FUNCTIONS.values() if each.field_kind)
+        if field is None or not field.indexed:
+            return
+        if field.is_vector:
+            forms = [('"', '"text"', "similar to this text"), ("[", "[0.1, …]", "to this vector")]
+            yield from self.offer("form", forms)
+            yield from self.functions([FUNCTIONS["doc"]])
+            return
+        yield from self.functions(f for f in FUNCTIONS.values() if f.field_kind == field.kind)
+        yield from self.keyword_values(unescape(self.typed))
+        if field.kind == "Boolean":
+            yield from self.offer("value", ((word, word, "") for word in ("true", "false")))
+        elif field.kind in ORDERED_KINDS:
+            yield from self.dates(field)
+            yield from self.offer("form", _RANGE_FORMS)
+        elif field.is_analysed:
+            yield from self.offer("form", [('"', '"a phrase"', "these words in this order")])
+        yield from self.offer("form", [("*", "*", "has any value")])
+
+    def keyword_values(self, begun: str) -> Iterator[Candidate]:
+        if self.values is None or self.field is None or not self.field.is_keyword:
+            return
+        in_quotes = self.step.token.type == OPEN_QUOTE
+        known = self.values(self.field.name, begun)
+        for value, count in matching(begun, known, lambda pair: pair[0]):
+            if value.isprintable():
+                text = quote(value) if in_quotes else literal(value)
+                text = text[:-1] if in_quotes and self.following == '"' else text
+                yield Candidate(text, self.start, value, f"{count:,}", "value")
+
+    def dates(self, field: Field) -> Iterator[Candidate]:
+        if field.kind == "DateTime":
+            now = datetime.now(UTC)
+            shapes = {now.strftime(shape): detail for shape, detail in _DATE_SHAPES.items()}
+            dates = {**shapes, **_RELATIVE_DATES}
+            yield from self.offer("value", ((date, date, detail) for date, detail in dates.items()))
+
+    def bounds(self) -> Iterator[Candidate]:
+        if self.field and self.field.kind in ORDERED_KINDS:
+            yield from self.dates(self.field)
+            if not self.is_bound:
+                yield from self.offer("form", [("*", "*", "no bound")])
+
+    def arguments(self, argument: Argument) -> Iterator[Candidate]:
+        function = argument.function
+        is_centre = argument.place == 0 and not function.name.endswith("bbox")
+        if is_centre and function.field_kind in POINT_SIZES:
+            names = ("wgs84", "doc") if function.field_kind == "Geo3d" else ("doc",)
+            yield from self.functions(FUNCTIONS[name] for name in names)
+        number = self.typed.rstrip("abcdefghijklmnopqrstuvwxyz")
+        if (argument.name or "").rpartition("_")[2] in _LENGTHS and as_number(number) is not None:
+            units = METRES_PER_UNIT.items()
+            yield from self.offer(
+                "unit", ((number + unit, number + unit, f"× {size:g} m") for unit, size in units)
+            )

@@ -1,0 +1,78 @@
+"""What each part of a query is, for colouring it."""
+
+from typing import Literal, NamedTuple
+
+from laurus_dsl.editor.reading import OPEN_QUOTE, Reading, Step
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.semantics.text import has_wildcard
+from laurus_dsl.syntax.functions import FUNCTIONS
+from laurus_dsl.syntax.tree import Word
+
+Kind = Literal[
+    "field",
+    "operator",
+    "function",
+    "word",
+    "wildcard",
+    "string",
+    "number",
+    "date",
+    "boolean",
+    "parameter",
+    "modifier",
+    "punctuation",
+    "error",
+]
+
+_BY_TERMINAL: dict[str, Kind] = {
+    **dict.fromkeys(("AND", "OR", "PREFIX", "LOWER_NOT", "TO", "COMPARE"), "operator"),
+    **dict.fromkeys(("QUOTED", OPEN_QUOTE), "string"),
+    **dict.fromkeys(("FUZZ", "BOOST"), "modifier"),
+    "PARAM": "parameter",
+}
+_BY_FIELD: dict[str, Kind] = {
+    **dict.fromkeys(("Integer", "Float", "Geo", "Geo3d"), "number"),
+    "DateTime": "date",
+    "Boolean": "boolean",
+}
+
+
+class Highlight(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+def highlight(text: str, schema: Schema | None = None) -> list[Highlight]:
+    """The parts of any text, in order and without overlaps. Spaces belong to none."""
+    parts = []
+    for step in Reading(text).steps:
+        start, end, terminal = step.token.start, step.token.end, step.token.type
+        if not step.fits:
+            parts.append(Highlight(start, end, "error"))
+        elif terminal == "FIELD":
+            known = schema is None or step.field in schema.queryable
+            parts.append(Highlight(start, end, "field" if known else "error"))
+        elif terminal == "FUNCTION":
+            known = step.token.text[:-1].lower() in FUNCTIONS
+            parts.append(Highlight(start, end - 1, "function" if known else "error"))
+            parts.append(Highlight(end - 1, end, "punctuation"))
+        elif isinstance(step.token, Word):
+            parts.append(Highlight(start, end, _word_kind(step, schema)))
+        else:
+            parts.append(Highlight(start, end, _BY_TERMINAL.get(terminal, "punctuation")))
+    return parts
+
+
+def _word_kind(step: Step, schema: Schema | None) -> Kind:
+    word = step.token.text
+    if has_wildcard(word):
+        return "wildcard"
+    if step.bracket and step.bracket.opener.text.lower() == "doc(":
+        return "string"
+    field = schema.queryable.get(step.field or "") if schema else None
+    if field and not field.is_vector:
+        return _BY_FIELD.get(field.kind, "word")
+    is_number = step.token.type == "ITEM" or (step.field and as_number(word) is not None)
+    return "number" if is_number else "word"

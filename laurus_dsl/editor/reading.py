@@ -1,0 +1,142 @@
+"""Half-typed text read by the grammar's own parser, which is helped past each mistake."""
+
+from msgspec import Struct
+
+from laurus_dsl.syntax.builder import TwoPrefixes
+from laurus_dsl.syntax.runtime import Stuck, runtime
+from laurus_dsl.syntax.tree import Token, Word
+
+#: The type of a quote that is still open, and of text that is no token at all.
+OPEN_QUOTE = "OPEN_QUOTE"
+UNREADABLE = "UNREADABLE"
+
+_CLOSERS = {
+    "LPAR": ("RPAR",),
+    "FUNCTION": ("RPAR",),
+    "LSQB": ("RSQB", "RBRACE"),
+    "LBRACE": ("RSQB", "RBRACE"),
+}
+_ANY_CLOSER = frozenset(closer for closers in _CLOSERS.values() for closer in closers)
+_STAND_INS = ("ITEM", "VALUE", "WORD", "TO")
+_EVERY_END_QUOTE = ' "”」'
+_MOST_MISTAKES = 200
+_expected_in: dict[int, frozenset[str]] = {}
+
+
+class Bracket(Struct, gc=False):
+    """An open bracket, with the field that applies inside it."""
+
+    opener: Token
+    field: str | None
+    outer: "Bracket | None"
+
+
+class Step(Struct, gc=False):
+    """One token and what surrounds it. A closing bracket is still inside its `bracket`."""
+
+    token: Token
+    #: The terminals that could have stood here.
+    expected: frozenset[str]
+    field: str | None
+    bracket: Bracket | None
+    #: False for a token that the grammar does not allow here.
+    fits: bool
+
+
+class Reading:
+    """The steps of any text, and what is still open at its end."""
+
+    def __init__(self, text: str) -> None:
+        self.steps: list[Step] = []
+        self.bracket: Bracket | None = None
+        #: Whether the text is a whole query with no mistake.
+        self.whole = False
+        #: Whether there is a mistake that typing more cannot cure.
+        self.broken = False
+        self._text = text
+        self._field: str | None = None
+        self._restart()
+        self._read()
+
+    @property
+    def in_quote(self) -> bool:
+        return bool(self.steps) and self.steps[-1].token.type == OPEN_QUOTE
+
+    def _read(self) -> None:
+        position: int | None = 0
+        for _ in range(_MOST_MISTAKES):
+            if position is None:
+                return
+            try:
+                runtime().run(self._text, self._take, self._state, position)
+            except Stuck as stuck:
+                position = self._recover(stuck.position)
+            except TwoPrefixes:
+                self.broken, position = True, self.steps[-1].token.end
+                self._restart()
+            else:
+                self.whole = not self.broken
+                return
+
+    def _restart(self) -> None:
+        self._state = runtime().start()
+        self.bracket = None
+        self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        state = self._state
+        try:
+            self.expected = _expected_in[state.position]
+        except KeyError:
+            self.expected = _expected_in[state.position] = frozenset(runtime().expected(state))
+
+    def _take(self, token: Token) -> None:
+        kind, bracket = token.type, self.bracket
+        if kind == "FIELD":
+            self._field = token.text[:-1].rstrip()
+        self.steps.append(Step(token, self.expected, self._field, bracket, True))
+        if kind in _CLOSERS:
+            self.bracket = Bracket(token, self._field, bracket)
+        elif kind not in ("FIELD", "COMPARE"):
+            if kind in _ANY_CLOSER and bracket:
+                self.bracket = bracket = bracket.outer
+            self._field = bracket.field if bracket else None
+        self._look_ahead()
+
+    def _recover(self, position: int) -> int | None:
+        """Supply what is missing or pass over what does not fit, and say where to go on."""
+        text = self._text
+        start = len(text) - len(text[position:].lstrip())
+        if start == len(text):
+            return None
+        token = runtime().token_at(text, start) or self._unlexed(start)
+        if token.type == OPEN_QUOTE and "QUOTED" in self.expected:
+            self.steps.append(Step(token, self.expected, self._field, self.bracket, True))
+            return None
+        self.broken = True
+        closes = self.bracket and token.type in _CLOSERS[self.bracket.opener.type]
+        missing = next((name for name in _STAND_INS if name in self.expected), None)
+        if closes and missing and token.type not in self.expected:
+            self._state.feed_token(Word(start, start, missing, ""))  # type: ignore[arg-type]
+            self._look_ahead()
+            return start
+        self.steps.append(Step(token, self.expected, self._field, self.bracket, False))
+        return token.end
+
+    def _unlexed(self, start: int) -> Token:
+        rest = self._text[start:]
+        closed = runtime().token_at(rest + _EVERY_END_QUOTE, 0, ["QUOTED"])
+        if closed and closed.end > len(rest):
+            return Token(start, len(self._text), OPEN_QUOTE, rest)
+        return Token(start, start + 1, UNREADABLE, rest[0])
+
+
+def read_to(text: str, cursor: int) -> Reading:
+    """Read up to the cursor and one letter more: the last step is then what is being typed."""
+    return Reading(text[:cursor] + "x")
+
+
+def is_open(text: str) -> bool:
+    """Whether a bracket is still open, in text that more typing can make a query."""
+    reading = Reading(text)
+    return reading.bracket is not None and not reading.broken
