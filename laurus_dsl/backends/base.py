@@ -1,19 +1,19 @@
 """What the rest of the library needs from an engine."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import Node
+from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
 #: Field values as the engine's Python binding has them: a Geo is `(lat, lon)`, a Geo3d
 #: `(x, y, z)`, a DateTime RFC 3339 text in UTC, and a vector a list of floats.
 Document = dict[str, Any]
-FieldChange = Literal["metadata_only", "reindex", "destructive"]
 
 
 class Row(Protocol):
@@ -44,6 +44,10 @@ class Backend(Protocol):
     def location(self) -> str:
         """The directory or the endpoint, for messages."""
 
+    @property
+    def takes_lists(self) -> bool:
+        """Whether a multi-valued field can be given more than one value."""
+
     def search(self, search: Search, schema: Schema) -> Sequence[Row]: ...
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
@@ -52,7 +56,7 @@ class Backend(Protocol):
     def get_schema(self) -> Schema: ...
     def create_index(self, schema: Schema) -> None: ...
     def stats(self) -> Stats: ...
-    def add_field(self, field: Field) -> None: ...
+    def add_fields(self, fields: Sequence[Field]) -> None: ...
     def delete_field(self, name: str) -> None: ...
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange: ...
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None: ...
@@ -61,3 +65,8 @@ class Backend(Protocol):
     def delete_documents(self, document_id: str) -> None: ...
     def commit(self) -> None: ...
     def close(self) -> None: ...
+
+    def remembered_models(self) -> dict[str, str]:
+        """The client-side model that filled each vector field, where that can be recorded."""
+
+    def remember_model(self, field: str, model: str) -> None: ...

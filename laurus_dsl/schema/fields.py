@@ -27,6 +27,8 @@ DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
     "Ivf": {**_VECTOR, "n_clusters": 100, "n_probe": 1},
 }
 VECTOR_KINDS = frozenset({"Flat", "Hnsw", "Ivf"})
+#: Options that engines after 0.13.2 always write, and that change nothing in what is found.
+NEWER_OPTIONS = frozenset({"doc_values", "position_increment_gap"})
 _ADDRESSABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
@@ -60,6 +62,10 @@ class Field(Struct, frozen=True):
         return int(self.options["dimension"])
 
     @property
+    def multi_valued(self) -> bool:
+        return bool(self.options.get("multi_valued"))
+
+    @property
     def label(self) -> str:
         """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
         if self.is_vector:
@@ -75,12 +81,16 @@ ID_FIELD = Field("_id", "Text", {}, analyzer=KEYWORD)
 
 def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field:
     """A field from its schema entry, such as `{"Text": {"stored": false}}`."""
+    if not isinstance(name, str):
+        raise SchemaError(f"A field's name must be text, not {quoted(repr(name))}.")
     where = f"Field {quoted(name)}"
     if not isinstance(option, Mapping) or len(option) != 1:
         raise SchemaError(f'{where} must name one type, as in {{"Text": {{}}}}.')
     ((kind, given),) = option.items()
-    if not isinstance(given, Mapping):
-        raise SchemaError(f"{where}: the options of {quoted(kind)} must be an object, even {{}}.")
+    if not (isinstance(kind, str) and isinstance(given, Mapping)):
+        raise SchemaError(
+            f"{where}: the options of {quoted(str(kind))} must be an object, even {{}}."
+        )
     defaults = DEFAULT_OPTIONS.get(kind, {})
     options = {**defaults, **{key: value for key, value in given.items() if value is not None}}
     for key, default in defaults.items():

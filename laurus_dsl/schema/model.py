@@ -1,14 +1,14 @@
 """The schema of an index, read from and written to the engine's JSON and TOML forms."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import msgspec
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
-from laurus_dsl.schema.fields import ID_FIELD, Field, read_field
+from laurus_dsl.schema.fields import ID_FIELD, NEWER_OPTIONS, Field, read_field
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
 
@@ -22,7 +22,9 @@ class Schema:
         self._data = data
         self.analyzers: Mapping[str, Any] = _section(data, "analyzers", dict[str, Any]) or {}
         self.embedders: Mapping[str, Any] = _section(data, "embedders", dict[str, Any]) or {}
-        self.default_fields: tuple[str, ...] = _section(data, "default_fields", tuple[str, ...]) or ()
+        self.default_fields: tuple[str, ...] = (
+            _section(data, "default_fields", tuple[str, ...]) or ()
+        )
         self.dynamic_field_policy: str = data.get("dynamic_field_policy") or "Dynamic"
         if self.dynamic_field_policy not in POLICIES:
             raise SchemaError(f"`dynamic_field_policy` must be one of {', '.join(POLICIES)}.")
@@ -35,6 +37,11 @@ class Schema:
         #: The fields that a clause without a field searches.
         self.searched_by_default: tuple[Field, ...] = self._searched_by_default()
         self.vector_fields = tuple(name for name, field in self.fields.items() if field.is_vector)
+        #: Whether the schema has an option that only engines after 0.13.2 write.
+        self.newer_engine = any(
+            field.kind == "MultiVector" or not NEWER_OPTIONS.isdisjoint(field.options)
+            for field in self.fields.values()
+        )
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -65,6 +72,11 @@ class Schema:
         except SchemaError as error:
             raise SchemaError(f"{path}: {error}") from None
 
+    @property
+    def sections(self) -> tuple[str, ...]:
+        """The top-level keys as they were given, known or not."""
+        return tuple(self._data)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             **{key: value for key, value in self._data.items() if value},
@@ -75,6 +87,30 @@ class Schema:
 
     def to_json(self) -> str:
         return msgspec.json.encode(self.to_dict()).decode()
+
+    def to_toml(self) -> str:
+        """The form of the engine's `schema.toml`."""
+        return msgspec.toml.encode(without_nulls(self.to_dict())).decode()
+
+    def with_fields(self, fields: Iterable[Field]) -> "Schema":
+        """A copy in which `fields` are added, or replace those of their names."""
+        data = self.to_dict()
+        data["fields"].update({field.name: field.to_dict() for field in fields})
+        return Schema(data)
+
+    def engine_embedder(self, field: Field) -> str | None:
+        """The name of the embedder with which the engine itself turns text into `field`."""
+        name: str | None = field.options.get("embedder")
+        definition = self.embedders.get(name) if isinstance(name, str) else None
+        runs = isinstance(definition, Mapping) and definition.get("type") != "precomputed"
+        return name if runs else None
+
+    def without_field(self, name: str) -> "Schema":
+        data = self.to_dict()
+        del data["fields"][name]
+        for key in ("default_fields", "pending_reindex"):
+            data[key] = [other for other in data.get(key, ()) if other != name]
+        return Schema(data)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schema) and self.to_dict() == other.to_dict()
@@ -87,6 +123,15 @@ class Schema:
             return tuple(f for f in self.fields.values() if f.kind == "Text" and f.indexed)
         named = (self.queryable.get(name) for name in dict.fromkeys(self.default_fields))
         return tuple(field for field in named if field and field.indexed and not field.is_vector)
+
+
+def without_nulls(value: Any) -> Any:
+    """In schema JSON a null means the same as no key, and TOML has no null."""
+    if isinstance(value, Mapping):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, (list, tuple)):
+        return [without_nulls(item) for item in value]
+    return value
 
 
 def _section(data: Mapping[str, Any], key: str, shape: Any) -> Any:

@@ -1,0 +1,44 @@
+"""Calling the `laurus` wheel: its errors, and closing an engine that other threads are using."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from laurus_dsl.errors import EngineError, LaurusError
+
+#: A `laurus.Index`. The wheel has no type hints.
+Engine: TypeAlias = Any
+
+
+def is_failure(error: BaseException) -> bool:
+    """Whether the engine or the disk raised `error`. A Rust panic is not even an `Exception`."""
+    if isinstance(error, LaurusError):
+        return False
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
+
+
+def reason(error: BaseException) -> str:
+    return " ".join(str(error).split()).removeprefix("Error: ").rstrip(".")
+
+
+@contextmanager
+def failing_as(message: str, kind: type[LaurusError] = EngineError) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not is_failure(error):
+            raise
+        raise kind(f"{message}: {reason(error)}.") from error
+
+
+def close_when_idle(engine: Engine) -> None:
+    """Wait for the searches in flight. The wheel refuses to close under them, so they need no lock."""
+    while True:
+        try:
+            engine.close()
+            return
+        except RuntimeError as error:
+            if "borrowed" not in str(error):
+                raise
+            time.sleep(0.001)

@@ -1,0 +1,60 @@
+"""Connecting to an index, on a server or in a directory."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from laurus_dsl.embedding import Embedder
+from laurus_dsl.errors import UsageError
+from laurus_dsl.index.index import Index
+
+DEFAULT_TIMEOUT = 30.0
+_URL = re.compile(r"\s*[A-Za-z][\w+.-]*://")
+_HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\w:.]+\]):\d+")
+
+
+def connect(
+    target: str | os.PathLike[str],
+    *,
+    embedders: Mapping[str, Embedder] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Index:
+    """Connect to a directory, an `http://` or `https://` URL, or `host:port`.
+
+    `embedders` turn text into vectors on the client, by field. `timeout` is how many seconds a
+    server may take over a search.
+    """
+    if isinstance(target, str) and (
+        _URL.match(target) or (_HOST_AND_PORT.fullmatch(target) and not os.path.isdir(target))
+    ):
+        return connect_server(target, embedders=embedders, timeout=timeout)
+    return connect_directory(target, embedders=embedders)
+
+
+def connect_server(
+    endpoint: str,
+    *,
+    embedders: Mapping[str, Embedder] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Index:
+    """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
+    from laurus_dsl.backends.remote import GrpcBackend
+
+    if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):
+        raise UsageError("`timeout` must be a number of seconds, more than zero.")
+    return Index(GrpcBackend(endpoint, timeout), embedders)
+
+
+def connect_directory(
+    path: str | os.PathLike[str], *, embedders: Mapping[str, Embedder] | None = None
+) -> Index:
+    """Open the index in a directory. Where there is none, nothing is made until `create_index`."""
+    from laurus_dsl.backends.embedded import EmbeddedBackend
+
+    if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
+        raise UsageError("Name an index: a directory, or a URL such as http://localhost:50051.")
+    directory = os.path.expanduser(path)
+    if os.path.exists(directory) and not os.path.isdir(directory):
+        raise UsageError(f"{directory} is a file, and an index is a directory.")
+    return Index(EmbeddedBackend(Path(directory)), embedders)

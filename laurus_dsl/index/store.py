@@ -1,0 +1,292 @@
+"""An index's schema and documents. Every write is checked here, the same for both backends."""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+import msgspec
+
+from laurus_dsl.backends.base import Backend, Document, Stats
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.embedding import Embedder, load_model
+from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
+from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.schema.documents import (
+    public_fields,
+    undeclared_fields,
+    unfit_value,
+    validate_document,
+    validate_id,
+)
+from laurus_dsl.schema.fields import Field, read_field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.values import Unfit, to_vector
+
+#: A field's schema entry, such as `{"Text": {}}`, or the same as JSON text.
+FieldOption: TypeAlias = Mapping[str, Any] | str
+Documents: TypeAlias = Iterable[tuple[str, Mapping[str, Any]]]
+_Batch: TypeAlias = list[tuple[str, Document]]
+
+_EMBEDDING_BATCH = 256
+
+
+class Store:
+    """Safe to share between threads. Closing commits."""
+
+    def __init__(self, backend: Backend, embedders: Mapping[str, Embedder] | None = None) -> None:
+        self.backend = backend
+        self.embedders = dict(embedders or {})
+        #: How many of our writes await a commit.
+        self.uncommitted = 0
+        self._schema: Schema | None = None
+        self._remembered: dict[str, Embedder] = {}
+        self._writing = threading.RLock()
+        # Also runs at exit, so that a forgotten `close` leaves no lock behind.
+        self._close_backend = weakref.finalize(self, backend.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.location!r})"
+
+    @property
+    def location(self) -> str:
+        return self.backend.location
+
+    @property
+    def schema(self) -> Schema:
+        """The schema as last fetched. Raises `NoIndexError` if there is no index."""
+        return self._schema or self.refresh_schema()
+
+    @property
+    def exists(self) -> bool:
+        try:
+            return bool(self.schema)
+        except NoIndexError:
+            return False
+
+    def refresh_schema(self) -> Schema:
+        """Fetch the schema again. It stays the same object unless it has changed."""
+        fetched, known = self.backend.get_schema(), self._schema
+        if known is None or (fetched is not known and fetched != known):
+            known = self._schema = fetched
+        return known
+
+    def get_schema(self) -> Schema:
+        return self.refresh_schema()
+
+    def get_stats(self) -> Stats:
+        return self.backend.stats()
+
+    def create_index(self, schema: Schema | Mapping[str, Any] | str) -> None:
+        from laurus_dsl.schema.validation import validate_schema
+
+        if not isinstance(schema, Schema):
+            schema = Schema.from_json(schema) if isinstance(schema, str) else Schema(schema)
+        validate_schema(schema)
+        self._change_schema(lambda: self.backend.create_index(schema))
+
+    def add_field(self, name: str, option: FieldOption) -> None:
+        with self._writing:
+            schema = self.refresh_schema()
+            field = _checked_field(schema, name, option)
+            if name in schema.fields:
+                raise SchemaError(f"The field {quoted(name)} already exists.")
+            self._change_schema(lambda: self.backend.add_fields([field]))
+
+    def delete_field(self, name: str) -> None:
+        with self._writing:
+            self._schema_with(name)
+            self._change_schema(lambda: self.backend.delete_field(name))
+
+    def update_field(
+        self, name: str, option: FieldOption, *, reindex: bool = False, dry_run: bool = False
+    ) -> FieldChange:
+        """Replace a field's whole option. Any change but `metadata_only` needs `reindex`."""
+        with self._writing:
+            field = _checked_field(self._schema_with(name), name, option)
+            change = self.backend.update_field(field, reindex=False, dry_run=True)
+            if dry_run:
+                return change
+            if change != "metadata_only" and not reindex:
+                cost = "rebuilds the field" if change == "reindex" else "discards the field's data"
+                raise SchemaError(f"This change to {quoted(name)} {cost}. Allow it with `reindex`.")
+            self._change_schema(
+                lambda: self.backend.update_field(field, reindex=reindex, dry_run=False)
+            )
+            return change
+
+    def put_document(self, document_id: str, fields: Mapping[str, Any]) -> None:
+        """Replace every document that has this id."""
+        self.put_documents([(document_id, fields)])
+
+    def add_document(self, document_id: str, fields: Mapping[str, Any]) -> None:
+        """Add a chunk: one more document under this id."""
+        self.add_documents([(document_id, fields)])
+
+    def put_documents(self, documents: Documents) -> int:
+        """Put `(id, fields)` pairs and return how many. If one is refused, none is written."""
+        return self._write(self.backend.put_documents, documents)
+
+    def add_documents(self, documents: Documents) -> int:
+        return self._write(self.backend.add_documents, documents)
+
+    def get_documents(self, document_id: str) -> list[dict[str, Any]]:
+        """The stored fields of each chunk with this id, uncommitted writes included."""
+        return list(map(public_fields, self.backend.get_documents(validate_id(document_id))))
+
+    def delete_documents(self, document_id: str) -> None:
+        with self._writing:
+            self.backend.delete_documents(validate_id(document_id))
+            self.uncommitted += 1
+
+    def commit(self) -> None:
+        """Make all writes durable, and visible to searches."""
+        with self._writing:
+            self.backend.commit()
+            self.uncommitted = 0
+
+    def close(self) -> None:
+        with self._writing:
+            try:
+                if self.uncommitted and self._close_backend.alive:
+                    self.commit()
+            finally:
+                self._close_backend()
+
+    def remembered_models(self) -> dict[str, str]:
+        """The client-side model that filled each vector field. A server remembers none."""
+        return self.backend.remembered_models()
+
+    def embedder_for(self, field: str) -> Embedder | None:
+        """The client-side embedder of a vector field: the given one, else the remembered one."""
+        given, schema = self.embedders.get(field), self.schema
+        remembered = self.remembered_models().get(field)
+        if given is None:
+            if remembered is not None and remembered not in self._remembered:
+                self._remembered[remembered] = load_model(remembered)
+            return None if remembered is None else self._remembered[remembered]
+        if field in schema.fields and schema.engine_embedder(schema.fields[field]):
+            raise UsageError(
+                f"The engine embeds {quoted(field)} itself, and its vectors do not mix with a "
+                "client's. Leave out the embedder for this field."
+            )
+        model = getattr(given, "model", None)
+        if isinstance(model, str) and remembered not in (None, model):
+            raise UsageError(
+                f"{quoted(field)} was filled by the model {quoted(str(remembered), 200)}, whose "
+                f"vectors do not mix with those of {quoted(model, 200)}."
+            )
+        return given
+
+    def _schema_with(self, name: str) -> Schema:
+        from laurus_dsl.schema.validation import require_known
+
+        schema = self.refresh_schema()
+        require_known("Cannot change the schema", "field", name, schema.fields)
+        return schema
+
+    def _change_schema(self, change: Callable[[], object]) -> None:
+        with self._writing:
+            try:
+                # The embedded engine has to commit here, so both backends do.
+                if self.uncommitted:
+                    self.commit()
+                change()
+            finally:
+                self._schema = None
+
+    def _write(self, write: Callable[[_Batch], None], documents: Documents) -> int:
+        pairs = _pairs(documents)
+        with self._writing:
+            schema = self.schema
+            if any(not fields.keys() <= schema.fields.keys() for _, fields in pairs):
+                schema = self.refresh_schema()  # Another client may have added the field.
+            batch = self._validated(schema, pairs)
+            new_fields = undeclared_fields(schema, (document for _, document in batch))
+            if new_fields:
+                batch = self._validated(schema.with_fields(new_fields), batch)
+            models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
+            if new_fields:
+                # The engine would add them by itself, but the wheel forgets them on closing.
+                self._change_schema(lambda: self.backend.add_fields(new_fields))
+            for name, model in models.items():
+                if isinstance(model, str):
+                    self.backend.remember_model(name, model)
+            if batch:
+                write(batch)
+                self.uncommitted += len(batch)
+        return len(batch)
+
+    def _validated(self, schema: Schema, documents: Documents) -> _Batch:
+        lists = self.backend.takes_lists
+        return [
+            (validate_id(id), validate_document(schema, id, fields, lists=lists))
+            for id, fields in documents
+        ]
+
+    def _embed(self, schema: Schema, name: str, batch: _Batch) -> object:
+        """Replace the texts of one vector field by vectors. Returns the name of the model used."""
+        waiting = [(id, document) for id, document in batch if type(document.get(name)) is str]
+        if not waiting:
+            return None
+        field, embedder = schema.fields[name], self.embedder_for(name)
+        if embedder is None:
+            if schema.engine_embedder(field):
+                return None
+            id, document = waiting[0]
+            reason = (
+                f"is text, and the field has no embedder. Give {field.dimension} numbers, "
+                "or connect with an embedder for it"
+            )
+            raise unfit_value(id, name, document[name], reason)
+        for start in range(0, len(waiting), _EMBEDDING_BATCH):
+            _embed_batch(embedder, field, waiting[start : start + _EMBEDDING_BATCH])
+        return getattr(embedder, "model", None)
+
+
+def _embed_batch(embedder: Embedder, field: Field, batch: _Batch) -> None:
+    vectors = list(embedder([document[field.name] for _, document in batch]))
+    if len(vectors) != len(batch):
+        raise DocumentError(
+            f"The embedder of {quoted(field.name)} gave {len(vectors)} vectors "
+            f"for {len(batch)} texts."
+        )
+    for (id, document), vector in zip(batch, vectors, strict=True):
+        try:
+            document[field.name] = to_vector(vector, field.dimension)
+        except Unfit as reason:
+            text = document[field.name]
+            raise unfit_value(id, field.name, text, f"got an embedding that {reason}") from None
+
+
+def _pairs(documents: Documents) -> Sequence[tuple[str, Mapping[str, Any]]]:
+    if not isinstance(documents, Iterable):
+        raise DocumentError("Documents are given as a list of (id, fields) pairs.")
+    pairs = list(documents.items() if isinstance(documents, Mapping) else documents)
+    for position, pair in enumerate(pairs):
+        paired = isinstance(pair, (tuple, list)) and len(pair) == 2
+        if not (paired and (type(pair[1]) is dict or isinstance(pair[1], Mapping))):
+            raise DocumentError(
+                f'documents[{position}] must be an id and its fields, as in ("a", {{"title": "…"}}).'
+            )
+    return pairs
+
+
+def _checked_field(schema: Schema, name: str, option: FieldOption) -> Field:
+    from laurus_dsl.schema.validation import validate_field
+
+    try:
+        entry = msgspec.json.decode(option) if isinstance(option, str) else option
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise SchemaError(
+            f'A field\'s option is JSON such as {{"Text": {{}}}}, and this is not: {error}'
+        ) from None
+    field = read_field(name, entry, schema.analyzers)
+    validate_field(field, schema)
+    return field
