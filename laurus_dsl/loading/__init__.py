@@ -1,1 +1,7 @@
-"""Reading users' data files into an index."""
+"""Load data files into an index."""
+
+from laurus_dsl.loading.load import check_stream, load_file, load_stream, open_data
+from laurus_dsl.loading.options import LoadOptions
+from laurus_dsl.loading.report import LoadReport
+
+__all__ = ["LoadOptions", "LoadReport", "check_stream", "load_file", "load_stream", "open_data"]

@@ -1,0 +1,101 @@
+"""`laurus-dsl load`."""
+
+import argparse
+import sys
+
+import msgspec
+
+from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import print_styled, printable
+from laurus_dsl.display.progress import progress_bar
+from laurus_dsl.errors import UsageError
+from laurus_dsl.loading import LoadOptions, load_stream, open_data
+from laurus_dsl.schema.model import Schema
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="JSON Lines, JSON, CSV or TSV; - for stdin")
+    add_index_options(parser, schema=True)
+    add_load_options(parser)
+
+
+def add_load_options(parser: argparse.ArgumentParser) -> None:
+    ids = parser.add_argument_group("ids")
+    source = ids.add_mutually_exclusive_group()
+    source.add_argument("--id", metavar="NAME", help="the column of ids (default: id)")
+    source.add_argument("--new-ids", action="store_true", help="give every row a random id")
+    ids.add_argument(
+        "--duplicates",
+        choices=("refuse", "last", "chunks"),
+        default="refuse",
+        help="for rows that share an id: refuse them (default), keep the last, or keep all",
+    )
+    columns = parser.add_argument_group("columns")
+    for option, shape, job in (
+        ("--point", "FIELD=LAT,LON[,ALT]", "make a point from columns; altitude is in metres"),
+        ("--embed", "FIELD=COLUMN,...", "fill a vector field from the text of columns"),
+        ("--rename", "COLUMN=FIELD", "store a column under another name"),
+        ("--skip", "COLUMN", "leave a column out"),
+    ):
+        columns.add_argument(option, action="append", default=[], metavar=shape, help=job)
+    reading = parser.add_argument_group("reading")
+    reading.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
+    reading.add_argument("--dates", choices=("dmy", "mdy"), help="the order of day and month")
+    reading.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
+    reading.add_argument("--skip-bad-rows", action="store_true", help="store the good rows anyway")
+    reading.add_argument(
+        "--dry-run", action="store_true", help="check the file, print its schema, store nothing"
+    )
+
+
+def load_options(args: argparse.Namespace, schema: Schema | None = None) -> LoadOptions:
+    return LoadOptions(
+        id=args.id,
+        new_ids=args.new_ids,
+        duplicates=args.duplicates,
+        schema=schema,
+        points={name: text.split(",") for name, text in _pairs(args.point, "--point").items()},
+        embed={name: text.split(",") for name, text in _pairs(args.embed, "--embed").items()},
+        rename=_pairs(args.rename, "--rename"),
+        skip=args.skip,
+        decimal=args.decimal,
+        dates=args.dates,
+        encoding=args.encoding,
+        skip_bad_rows=args.skip_bad_rows,
+        dry_run=args.dry_run,
+    )
+
+
+def _pairs(given: list[str], option: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in given:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not (key and value):
+            raise UsageError(f"{option} takes NAME=VALUE, not {quoted(text)}. See --help.")
+        if pairs.setdefault(key, value) != value:
+            raise UsageError(f"{option} names {quoted(key)} twice.")
+    return pairs
+
+
+def run(args: argparse.Namespace) -> int:
+    options = load_options(args, Schema.from_file(args.schema) if args.schema else None)
+    piped = args.file == "-"
+    try:
+        with (
+            sys.stdin.buffer if piped else open_data(args.file) as stream,
+            required_index(args) as index,
+            progress_bar() as progress,
+        ):
+            name = "standard input" if piped else args.file
+            report = load_stream(index, stream, name, options, progress)
+    except KeyboardInterrupt as interrupt:
+        print_styled((printable(note), "yellow") for note in getattr(interrupt, "__notes__", ()))
+        raise
+    if args.demo:
+        report.notes.append("Writes to the demo end with this command; --index-dir DIR keeps them.")
+    lines = ((printable(line), "") for line in report.summary().split("\n"))
+    print_styled(lines, stderr=options.dry_run)
+    if options.dry_run and report.schema:
+        print(msgspec.json.format(report.schema.to_json()))
+    return 0

@@ -1,0 +1,151 @@
+"""Read a column's cells for the type of its field."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE, exact_number, iso_date, plain_number
+from laurus_dsl.loading.conventions import Conventions
+from laurus_dsl.loading.report import LoadReport
+from laurus_dsl.loading.survey import PLAIN_DECIMAL, PLAIN_INTEGER
+from laurus_dsl.schema.fields import Field
+
+#: What is wrong with rows of a batch, by position.
+Faults = dict[int, str]
+Converter = Callable[[list[Any], Faults], list[Any]]
+
+
+def converter(column: str, field: Field, conventions: Conventions, report: LoadReport) -> Converter:
+    """Only text is read here. Other values are left as they are, to be validated."""
+    # In a keyword field a list's items could never be found, so there validation refuses it.
+    if field.is_analysed and not field.multi_valued:
+        return lambda values, faults: _texts(column, values, report)
+    reading = _reading(column, field, conventions)
+    if reading is None:
+        return lambda values, faults: values
+    read, noun = reading
+
+    def convert(values: list[Any], faults: Faults) -> list[Any]:
+        if str not in map(type, values):
+            return values
+        converted = values.copy()
+        for position, text in enumerate(values):
+            if type(text) is not str:
+                continue
+            if text in NO_VALUE:
+                converted[position] = None
+                if text:
+                    report.tallies[f"Took {quoted(text)} in {quoted(column)} as no value"] += 1
+                continue
+            try:
+                converted[position] = value = read(text)
+            except (ValueError, RecursionError):
+                converted[position] = value = None
+            if value is None:
+                faults.setdefault(position, f"{quoted(text)} in {quoted(column)} is not {noun}.")
+        return converted
+
+    return convert
+
+
+def _reading(
+    column: str, field: Field, conventions: Conventions
+) -> tuple[Callable[[str], Any], str] | None:
+    """How to read one cell, giving None for a bad one, and what a good one is."""
+    if field.kind in ("Integer", "Float"):
+        mark = conventions.decimal_mark(column)
+        quick, is_plain = int, PLAIN_INTEGER
+        if field.kind == "Float" and mark == "point":
+            quick, is_plain = float, PLAIN_DECIMAL  # type: ignore[assignment]
+
+        def number(text: str) -> Any:
+            if is_plain(text):
+                return quick(text)
+            if text.startswith("["):
+                return msgspec.json.decode(text)
+            plain = plain_number(text.strip(), mark)
+            return None if plain is None else exact_number(plain)
+
+        return number, "a number" if mark == "point" else "a number with a decimal comma"
+    if field.kind == "DateTime":
+        order = conventions.date_order(column)
+        example = "31/01/2024" if order == "dmy" else "01/31/2024"
+
+        def date(text: str) -> Any:
+            is_epoch_seconds = text.isdecimal() and len(text) >= 9
+            return int(text) if is_epoch_seconds else iso_date(text.strip(), order)
+
+        return date, f"a date such as 2024-01-31 or {example}"
+    if field.kind == "Boolean":
+        return lambda text: LOOSE_BOOLEANS.get(text.strip().lower()), "true or false"
+    if field.kind == "Geo":
+        return _point, 'a point such as {"lat": 35.5, "lon": 139.8}'
+    if field.kind == "Geo3d":
+        return _json_object, 'a point such as {"lat": 35.5, "lon": 139.8, "alt": 10}'
+    if field.is_vector:
+        return _vector, "a JSON list of numbers"
+    return None
+
+
+def _json_object(text: str) -> Any:
+    value = msgspec.json.decode(text)
+    return value if isinstance(value, dict | list) else None
+
+
+def _point(text: str) -> Any:
+    if text.startswith(("[", "{")):
+        return _json_object(text)
+    # Without a point or a space, `35,5` is one number with a decimal comma.
+    return text if "." in text or " " in text else None
+
+
+def _vector(text: str) -> Any:
+    """A vector, or else text to embed."""
+    is_list = text.startswith("[") and text[1:].lstrip()[:1] in "-0123456789"
+    return msgspec.json.decode(text) if is_list else text
+
+
+def _texts(column: str, values: list[Any], report: LoadReport) -> list[Any]:
+    if {list, dict}.isdisjoint(map(type, values)):
+        return values
+    texts = values.copy()
+    for position, value in enumerate(values):
+        if isinstance(value, list | dict):
+            texts[position] = json.dumps(value, ensure_ascii=False)
+            report.tallies[f"Stored lists or objects in {quoted(column)} as JSON text"] += 1
+    return texts
+
+
+def points(
+    columns: Sequence[str],
+    parts: Sequence[list[Any]],
+    kind: str,
+    faults: Faults,
+    report: LoadReport,
+) -> list[Any]:
+    """Points from columns of latitudes, longitudes and perhaps altitudes."""
+    made: list[Any] = []
+    for position, (lat, lon, *altitude) in enumerate(zip(*parts, strict=True)):
+        if lat is None or lon is None:
+            made.append(None)
+            if lat is not lon:
+                missing = columns[lat is not None]
+                faults.setdefault(position, f"Half a point: {quoted(missing)} has no value.")
+        elif kind == "Geo":
+            made.append((lat, lon))
+        else:
+            if altitude == [None]:
+                report.tallies[f"Took an empty {quoted(columns[2])} as an altitude of 0"] += 1
+            made.append({"lat": lat, "lon": lon, "alt": next(iter(altitude), None) or 0.0})
+    return made
+
+
+def joined_text(parts: Sequence[list[Any]]) -> list[Any]:
+    """The text to embed for each row, or None for a row that has none."""
+    return [
+        ", ".join(str(part) for part in row if part is not None and part != "") or None
+        for row in zip(*parts, strict=True)
+    ]

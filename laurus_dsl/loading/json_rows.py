@@ -1,0 +1,212 @@
+"""Read JSON Lines, a JSON array, or objects one after another, in bounded memory."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+from typing import Any, TextIO
+
+import msgspec
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.errors import DocumentError
+from laurus_dsl.loading.batches import (
+    BATCH_CHARACTERS,
+    BATCH_ROWS,
+    LONGEST_ROW,
+    Batch,
+    bounded_lines,
+    check_width,
+    too_long,
+)
+from laurus_dsl.loading.report import LoadReport
+
+Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
+
+_CHUNK = 1 << 18
+_DEEPEST = 32
+_SPACE = re.compile(r"[ \t\r\n]*")
+_LATITUDES = {"lat", "latitude"}
+_ON_THE_EARTH = _LATITUDES | {"lon", "lng", "longitude", "alt", "altitude"}
+_WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "document"}}
+
+
+def point_kind(value: dict[str, Any]) -> str | None:
+    """The type of field that an object is a point of, if it is one."""
+    keys = value.keys()
+    if keys == {"type", "coordinates"} and value["type"] == "Point":
+        coordinates = value["coordinates"]
+        return {2: "Geo", 3: "Geo3d"}.get(len(coordinates)) if type(coordinates) is list else None
+    if keys == {"x", "y", "z"}:
+        return "Geo3d"
+    if len(keys) > 1 and keys <= _ON_THE_EARTH and not _LATITUDES.isdisjoint(keys):
+        return "Geo" if len(keys) == 2 else "Geo3d"
+    return None
+
+
+def json_batches(
+    start: str, line: int, text: TextIO, declared: Collection[str], report: LoadReport
+) -> Iterator[Batch]:
+    """`start` is what has been read of line `line`. Objects in `declared` fields stay whole."""
+    lines: list[int] = []
+    rows: list[dict[str, Any]] = []
+    size = 0
+    for number, value, length in _values(start, line, text, report):
+        for record in value["results"] if _is_search_output(value) else (value,):
+            try:
+                rows.append(_row(record, declared))
+            except DocumentError as error:
+                report.refuse(number, str(error))
+                continue
+            lines.append(number)
+            size += length
+            if len(rows) >= BATCH_ROWS or size > BATCH_CHARACTERS:
+                yield _batch(lines, rows)
+                lines, rows, size = [], [], 0
+    yield _batch(lines, rows)
+
+
+def _is_search_output(value: Any) -> bool:
+    """Whether this is what `search --format json` prints."""
+    hits = value.get("results") if type(value) is dict and "id" not in value else None
+    return type(hits) is list and all(type(hit) is dict and "document" in hit for hit in hits)
+
+
+def _batch(lines: list[int], rows: list[dict[str, Any]]) -> Batch:
+    names = dict.fromkeys(chain.from_iterable(rows))
+    check_width(len(names))
+    return Batch(lines, {name: [row.get(name) for row in rows] for name in names})
+
+
+def _row(record: Any, declared: Collection[str]) -> dict[str, Any]:
+    if type(record) is not dict:
+        raise DocumentError('A row must be a JSON object, such as {"id": "1", "title": "…"}.')
+    for key, keys in _WRAPPERS.items():
+        if type(record.get(key)) is dict and record.keys() <= keys:
+            fields = record[key]
+            if "id" in record:
+                fields["_id"] = record["id"]
+            record = fields
+            break
+    if dict not in map(type, record.values()):
+        return record  # type: ignore[no-any-return]
+    row: dict[str, Any] = {}
+    _flatten(record, "", declared, row, 0)
+    return row
+
+
+def _flatten(
+    record: dict[str, Any], prefix: str, declared: Collection[str], row: dict[str, Any], depth: int
+) -> None:
+    if depth > _DEEPEST:
+        raise DocumentError(f"Objects may be nested at most {_DEEPEST} deep.")
+    for key, value in record.items():
+        name = prefix + key
+        if type(value) is dict and name not in declared and not point_kind(value):
+            _flatten(value, f"{name}.", declared, row, depth + 1)
+        elif name in row:
+            raise DocumentError(f"The row gives {quoted(name)} twice.")
+        else:
+            row[name] = value
+
+
+def _values(start: str, line: int, text: TextIO, report: LoadReport) -> Iterator[Value]:
+    if start.lstrip().startswith("{"):
+        if not start.endswith(("\n", "\r")):
+            start += text.readline(LONGEST_ROW)
+        try:
+            json.loads(start)
+        except (ValueError, RecursionError):
+            pass
+        else:
+            return _one_a_line(chain([start], bounded_lines(text, line + 1)), line, report)
+    return iter(_Stream(start, line, text))
+
+
+def _one_a_line(lines: Iterator[str], first: int, report: LoadReport) -> Iterator[Value]:
+    decode = msgspec.json.Decoder().decode
+    for number, line in enumerate(lines, first):
+        try:
+            value = decode(line)
+        except (ValueError, RecursionError):
+            if line.isspace():
+                continue
+            try:
+                # This says more about a fault, and reads NaN, so that its field can be named.
+                value = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                report.refuse(number, _fault(error))
+                continue
+        yield number, value, len(line)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        rest = error.doc[error.pos : error.pos + 30].strip().partition("\n")[0]
+        where = f"at {quoted(rest)}" if rest else "at the end"
+        return f"Not valid JSON {where}: {error.msg.removesuffix(' at').lower()}."
+    if isinstance(error, RecursionError):
+        return "The JSON is nested too deeply."
+    return "A number has too many digits."
+
+
+class _Stream:
+    """Values that may span lines or share one, and the items of those that are arrays."""
+
+    def __init__(self, start: str, line: int, text: TextIO) -> None:
+        self._buffer, self._position, self._line, self._text = start, 0, line, text
+        self._decode = json.JSONDecoder().raw_decode
+
+    def __iter__(self) -> Iterator[Value]:
+        while following := self._peek():
+            if following != "[":
+                yield self._value()
+                continue
+            self._position += 1
+            while self._peek() != "]":
+                yield self._value()
+                following = self._peek()
+                if following == ",":
+                    self._position += 1
+                elif following != "]":
+                    raise DocumentError(
+                        f"line {self._line}: the array needs a comma or its closing bracket here."
+                    )
+            self._position += 1
+
+    def _read_more(self) -> bool:
+        rest = self._buffer[self._position :]
+        more = self._text.read(max(_CHUNK, len(rest)))
+        self._buffer, self._position = rest + more, 0
+        return bool(more)
+
+    def _advance(self, end: int) -> None:
+        self._line += self._buffer.count("\n", self._position, end)
+        self._position = end
+
+    def _peek(self) -> str:
+        """The next character that is not a space, or nothing at the end."""
+        while True:
+            space = _SPACE.match(self._buffer, self._position)
+            assert space
+            self._advance(space.end())
+            if self._position < len(self._buffer) or not self._read_more():
+                return self._buffer[self._position : self._position + 1]
+
+    def _value(self) -> Value:
+        while True:
+            try:
+                value, end = self._decode(self._buffer, self._position)
+                break
+            except json.JSONDecodeError as error:
+                cut_short = error.pos > len(self._buffer) - 12 or "Unterminated" in error.msg
+                line = self._line + self._buffer.count("\n", self._position, error.pos)
+                if cut_short and len(self._buffer) - self._position > LONGEST_ROW:
+                    raise too_long(self._line) from None
+                if not (cut_short and self._read_more()):
+                    raise DocumentError(f"line {line}: {_fault(error)}") from None
+            except (ValueError, RecursionError) as error:
+                raise DocumentError(f"line {self._line}: {_fault(error)}") from None
+        found = self._line, value, end - self._position
+        self._advance(end)
+        return found

@@ -1,0 +1,235 @@
+"""Which columns feed which fields, and the documents that result."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.errors import DocumentError, UsageError
+from laurus_dsl.loading.batches import Batch, check_width
+from laurus_dsl.loading.conventions import Conventions
+from laurus_dsl.loading.converters import Faults, converter, joined_text, points
+from laurus_dsl.loading.inference import infer_field, new_field, why_text
+from laurus_dsl.loading.names import ID_NAMES, field_name, folded, matching, named_column
+from laurus_dsl.loading.options import LoadOptions
+from laurus_dsl.loading.report import LoadReport, listed
+from laurus_dsl.loading.survey import Profile
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+
+_LATITUDE, _LONGITUDE = ("lat", "latitude"), ("lon", "lng", "long", "longitude")
+_POINT_FIELD = "location"
+
+
+class Layout:
+    """`survey` every batch, then `settle` the schema, then make each batch's `documents`."""
+
+    def __init__(self, schema: Schema | None, options: LoadOptions, report: LoadReport) -> None:
+        self._given, self._options, self._report = schema, options, report
+        self._declared = schema.fields if schema else {}
+        self._profiles: dict[str, Profile] = {}
+        #: Each column's field name, whether or not the schema has that field.
+        self._names: dict[str, str] = {}
+        self._id_column: str | None = None
+        #: For each field, the columns that feed it and how its values are made from theirs.
+        self._feeds: dict[str, tuple[Sequence[str], Callable[..., list[Any]]]] = {}
+
+    def survey(self, batch: Batch, *, typed: bool) -> None:
+        for column, values in batch.columns.items():
+            if column not in self._profiles:
+                check_width(len(self._profiles) + 1)
+                name = self._names[column] = self._field_name(column, typed)
+                field = self._declared.get(name)
+                kind = field.kind if field else "Text" if column in ID_NAMES else None
+                self._profiles[column] = Profile(kind, typed=typed)
+            self._profiles[column].add(batch.lines, values)
+
+    def _field_name(self, column: str, typed: bool) -> str:
+        if renamed := matching(column, self._options.rename):
+            return self._options.rename[renamed]
+        # A header's letter case is decoration; a JSON key's is a programmer's choice.
+        name = field_name(column) if typed else field_name(column).lower()
+        return matching(column, self._declared) or matching(name, self._declared) or name
+
+    def settle(self, separator: str | None, dimension_of: Callable[[str], int]) -> Schema:
+        """The given schema with the fields that the file adds to it."""
+        options, report = self._options, self._report
+        conventions = Conventions(self._profiles, options, report.source, separator)
+        for column in options.rename:
+            named_column(column, self._profiles, "--rename")
+        self._id_column = self._find_id()
+        skipped = {
+            named_column(name, [*self._profiles, _POINT_FIELD], "--skip") for name in options.skip
+        }
+        point_columns = self._point_columns(skipped)
+        used = {column for columns in point_columns.values() for column in columns}
+        for name, columns in options.embed.items():
+            found = [named_column(column, self._profiles, "--embed") for column in columns]
+            self._add_embedding(name, found, dimension_of)
+            if self._given and self._given.dynamic_field_policy != "Dynamic":
+                used.update(found)
+        undeclared = []
+        for column, name in self._names.items():
+            if column in skipped or (column == "_id" and self._id_column == column):
+                continue
+            if name in self._declared:
+                self._add_column(column, self._declared[name], conventions)
+            elif column == self._id_column:
+                if self._given is None and name != "id":
+                    self._add_column(column, self._new(new_field(name, "keyword")), conventions)
+            elif self._given is None or column not in used:
+                undeclared.append(column)
+        self._add_undeclared(undeclared, conventions)
+        for name, columns in point_columns.items():
+            self._add_point(name, columns, conventions)
+        prose = [field.name for field in report.inferred if field.is_analysed]
+        schema = self._given or Schema({"fields": {}, "default_fields": prose})
+        return schema.with_fields(report.inferred)
+
+    def _find_id(self) -> str | None:
+        if self._options.new_ids:
+            return None
+        if self._options.id:
+            wrapped = "_id" in self._profiles and self._options.id == "id"
+            return "_id" if wrapped else named_column(self._options.id, self._profiles, "--id")
+        for name in ID_NAMES:
+            for column in self._profiles:
+                if column.casefold() == name:
+                    return column
+        raise DocumentError(
+            f"{self._report.source} has no `id` column. Choose one of {listed(self._profiles)} "
+            "with --id NAME, or pass --new-ids."
+        )
+
+    def _feed(self, name: str, columns: Sequence[str], make: Callable[..., list[Any]]) -> None:
+        if name in self._feeds:
+            raise DocumentError(
+                f"Both {listed(self._feeds[name][0])} and {listed(columns)} would fill the field "
+                f"{quoted(name)}. Use --rename COLUMN=FIELD or --skip COLUMN."
+            )
+        self._feeds[name] = columns, make
+
+    def _new(self, field: Field) -> Field:
+        if not field.addressable or field.name.startswith("_"):
+            raise UsageError(
+                f"{quoted(field.name)} cannot name a field. Start with a letter, and use only "
+                "ASCII letters, digits, underscores and dots."
+            )
+        self._report.inferred.append(field)
+        return field
+
+    def _add_column(self, column: str, field: Field, conventions: Conventions) -> None:
+        if folded(column) != folded(field.name) and not matching(column, self._options.rename):
+            self._report.notes.append(
+                f"Queries name the column {quoted(column)} as {quoted(field.name, 200)}; "
+                "--rename COLUMN=FIELD chooses another name."
+            )
+        self._feed(field.name, [column], converter(column, field, conventions, self._report))
+
+    def _add_undeclared(self, columns: list[str], conventions: Conventions) -> None:
+        notes = self._report.notes
+        if empty := [c for c in columns if not self._profiles[c].has_values]:
+            notes.append(f"No field was made for {listed(empty)}, which had no values.")
+        columns = [column for column in columns if column not in empty]
+        policy = self._given.dynamic_field_policy if self._given else "Dynamic"
+        if columns and policy == "Strict":
+            near = closest(columns[0], self._declared.keys() - self._feeds.keys())
+            raise DocumentError(
+                f"The schema is strict and has no field for {listed(columns)}. "
+                f"Use --rename {f'{columns[0]}={near}' if near else 'COLUMN=FIELD'} "
+                "or --skip COLUMN."
+            )
+        if columns and policy == "Ignore":
+            notes.append(f"Left out {listed(columns)}: the schema ignores undeclared fields.")
+            return
+        for column in columns:
+            profile = self._profiles[column]
+            field = infer_field(
+                self._names[column], profile, partial(conventions.decimal_mark, column)
+            )
+            if reason := why_text(field, profile):
+                notes.append(reason)
+            self._add_column(column, self._new(field), conventions)
+
+    def _point_columns(self, skipped: set[str]) -> dict[str, list[str]]:
+        """The points that were asked for, or else the obvious one."""
+        if self._options.points:
+            return {
+                name: [named_column(column, self._profiles, "--point") for column in columns]
+                for name, columns in self._options.points.items()
+            }
+        pair = [
+            [c for c in self._profiles if folded(c) in names and c not in skipped]
+            for names in (_LATITUDE, _LONGITUDE)
+        ]
+        if any(len(found) != 1 for found in pair):
+            return {}
+        columns = [found[0] for found in pair]
+        if self._given:
+            targets = [name for name, field in self._declared.items() if field.kind == "Geo"]
+        else:
+            profiles = [self._profiles[column] for column in columns]
+            numeric = all(p.numbers.fits and p.has_values for p in profiles)
+            targets = [_POINT_FIELD] if numeric else []
+        if len(targets) != 1 or targets[0] in {*self._names.values(), *skipped}:
+            return {}
+        self._report.notes.append(f"{quoted(targets[0])} is made from {listed(columns)}.")
+        return {targets[0]: columns}
+
+    def _add_point(self, name: str, columns: list[str], conventions: Conventions) -> None:
+        kinds = {2: ("Geo", "Geo3d"), 3: ("Geo3d",)}.get(len(columns))
+        if kinds is None:
+            raise UsageError("--point takes FIELD=LAT,LON or FIELD=LAT,LON,ALTITUDE.")
+        field = self._declared.get(name) or self._new(new_field(name, kinds[0]))
+        if field.kind not in kinds:
+            raise UsageError(f"--point: {quoted(name)} is {field.label}, not {' or '.join(kinds)}.")
+        number = new_field(name, "Float")
+        readers = [converter(column, number, conventions, self._report) for column in columns]
+
+        def make(*arguments: Any) -> list[Any]:
+            *parts, faults = arguments
+            numbers = [read(part, faults) for read, part in zip(readers, parts, strict=True)]
+            return points(columns, numbers, field.kind, faults, self._report)
+
+        self._feed(name, columns, make)
+
+    def _add_embedding(
+        self, name: str, columns: list[str], dimension_of: Callable[[str], int]
+    ) -> None:
+        field = self._declared.get(name)
+        if field is None:
+            self._new(new_field(name, "Flat", dimension=dimension_of(name)))
+        elif not field.is_vector:
+            raise UsageError(f"--embed: {quoted(name)} is {field.label}, not a vector field.")
+        self._feed(name, columns, lambda *arguments: joined_text(arguments[:-1]))
+
+    def documents(self, batch: Batch, faults: Faults) -> tuple[list[str], list[dict[str, Any]]]:
+        """The rows' ids and fields. Those of rows that end up in `faults` mean nothing."""
+        absent = [None] * len(batch.lines)
+        ids = self._ids(batch.columns, absent, faults)
+        fields = {
+            name: make(*(batch.columns.get(column, absent) for column in columns), faults)
+            for name, (columns, make) in self._feeds.items()
+            if not batch.columns.keys().isdisjoint(columns)
+        }
+        if not fields:
+            return ids, [{} for _ in ids]
+        rows = zip(*fields.values(), strict=True)
+        return ids, [dict(zip(fields, row, strict=False)) for row in rows]
+
+    def _ids(
+        self, columns: Mapping[str, list[Any]], absent: list[Any], faults: Faults
+    ) -> list[str]:
+        if self._id_column is None:
+            return [uuid4().hex for _ in absent]
+        ids = columns.get(self._id_column, absent).copy()
+        name = "id" if self._id_column == "_id" else self._id_column
+        for position, value in enumerate(ids):
+            if type(value) is int:
+                ids[position] = str(value)
+            elif value is None or value == "":
+                faults[position] = f"The row has no {quoted(name)}."
+            elif type(value) is not str:
+                faults[position] = f"The row's {quoted(name)} must be text or a whole number."
+        return ids

@@ -1,0 +1,39 @@
+"""The choices that a load offers."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from laurus_dsl.schema.model import Schema
+
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy"]
+
+
+class LoadOptions(Struct, frozen=True, kw_only=True):
+    """Columns may be named in any letter case and spacing."""
+
+    #: The column of document ids; by default `_id` or `id`.
+    id: str | None = None
+    #: Give every row a random id.
+    new_ids: bool = False
+    #: What to do with rows that share an id: refuse them, keep the last, or keep all as chunks.
+    duplicates: Literal["refuse", "last", "chunks"] = "refuse"
+    #: The schema to create the index with, if there is none. Otherwise one is inferred.
+    schema: Schema | None = None
+    #: Point fields, each with its latitude, longitude and perhaps altitude columns.
+    points: Mapping[str, Sequence[str]] = {}
+    #: Vector fields, each with the columns whose text is embedded into it.
+    embed: Mapping[str, Sequence[str]] = {}
+    #: Field names by column.
+    rename: Mapping[str, str] = {}
+    #: Columns to leave out.
+    skip: Collection[str] = ()
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    encoding: str = "utf-8-sig"
+    #: Store the good rows of a file that has bad ones.
+    skip_bad_rows: bool = False
+    #: Check everything and store nothing.
+    dry_run: bool = False

@@ -1,0 +1,93 @@
+"""What a load did and did not store."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+
+_MOST_REASONS = 10
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    shown = [quoted(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
+
+
+@dataclass
+class LoadReport:
+    """`summary()` puts it into words."""
+
+    source: str
+    location: str = ""
+    #: The schema that the rows were checked against, and those of its fields that were inferred.
+    schema: Schema | None = None
+    inferred: list[Field] = field(default_factory=list)
+    #: Documents that passed every check.
+    checked: int = 0
+    #: Documents committed: always the first so many of those checked.
+    stored: int = 0
+    #: Documents after those, which were sent but not committed when the load stopped.
+    uncertain: int = 0
+    #: The line of the first document that is not known to be stored, if the load stopped.
+    stopped_at: int | None = None
+    dry_run: bool = False
+    bad_lines: "array[int]" = field(default_factory=lambda: array("q"))
+    #: The earliest bad rows, as (line, reason).
+    reasons: list[tuple[int, str]] = field(default_factory=list)
+    #: Every way in which what is stored differs from the file.
+    notes: list[str] = field(default_factory=list)
+    #: How often each note that counts rows applies.
+    tallies: Counter[str] = field(default_factory=Counter)
+
+    def refuse(self, line: int, reason: str) -> None:
+        self.bad_lines.append(line)
+        if len(self.reasons) < _MOST_REASONS or line < self.reasons[-1][0]:
+            self.reasons = sorted([*self.reasons, (line, reason)])[:_MOST_REASONS]
+
+    def bad_rows(self) -> Iterator[str]:
+        for line, reason in self.reasons:
+            yield f"{self.source}, line {line}: {reason}"
+        if rest := sorted(self.bad_lines)[len(self.reasons) :]:
+            yield f"{counted(len(rest), 'more bad row')}, on lines {_runs(rest)}."
+
+    def outcome(self) -> str:
+        documents = counted(self.checked, "document")
+        if self.dry_run:
+            return f"Checked {documents} in {self.source}. Nothing was stored (dry run)."
+        if self.stopped_at is None:
+            return f"Stored {documents} from {self.source} in {self.location}."
+        unsent = self.checked - self.stored - self.uncertain
+        return (
+            f"Of {documents}, the {self.stored:,} before line {self.stopped_at} are stored, "
+            f"the next {self.uncertain:,} may or may not be, and the last {unsent:,} are not."
+        )
+
+    def summary(self) -> str:
+        lines = []
+        if self.inferred:
+            width = max(len(new.name) for new in self.inferred)
+            lines += ["Inferred fields:"]
+            lines += [f"  {new.name:{width}}  {new.label}" for new in self.inferred]
+        lines += self.notes
+        lines += [f"{note} ({counted(rows, 'row')})." for note, rows in self.tallies.items()]
+        if self.bad_lines:
+            lines += [*self.bad_rows(), f"Left out {counted(len(self.bad_lines), 'bad row')}."]
+        return "\n".join([*lines, self.outcome()])
+
+
+def _runs(lines: list[int], most: int = 200) -> str:
+    """Sorted numbers as `3, 7-9`."""
+    runs = []
+    for _, pairs in groupby(enumerate(dict.fromkeys(lines)), lambda pair: pair[1] - pair[0]):
+        first, *rest = (line for _, line in pairs)
+        runs.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return ", ".join(runs[:most]) + (f" and others up to {lines[-1]}" if runs[most:] else "")
