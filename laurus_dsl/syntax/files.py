@@ -49,7 +49,7 @@ class Passage(Struct, gc=False):
         endings = [line[len(line.rstrip("\r\n")) :] for line in old]
         gaps = [line for line, kept in zip(old, self.query.split("\n"), strict=True) if not kept]
         new = [line for line in query.split("\n") if not line.isspace()]
-        if new.count("") != len(gaps) or not new:
+        if new.count("") != len(gaps) or not any(new):
             return None
         gaps.reverse()
         inner = endings[:-1] or [endings[0] or "\n"]
