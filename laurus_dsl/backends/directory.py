@@ -1,15 +1,14 @@
-"""The files of an embedded index: the engine's layout, and our own two beside it."""
+"""The files of an embedded index: the engine's layout, and our notes beside it."""
 
 import os
 import shutil
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
+from laurus_dsl.backends.lock import DirectoryLock
+from laurus_dsl.backends.write_log import WriteLog
 from laurus_dsl.errors import UnavailableError
 from laurus_dsl.schema.model import Schema
 
@@ -52,70 +51,18 @@ class Directory:
         self.draft = path / ".rebuilding"
         self._rebuilt = path / ".rebuilt"
         self._notes_file = path / "laurus-dsl.json"
-        self._engine_lock = self.store / "engine.lock"
-        self._lock = FileLock(path / "laurus-dsl.lock", timeout=0, thread_local=False)
+        self.lock = DirectoryLock(path)
+        self.log = WriteLog(self.store)
 
     @property
     def has_index(self) -> bool:
         return self.schema_file.is_file()
 
     def acquire(self) -> None:
-        """Take the directory, clearing up after a process of ours that died holding it."""
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise UnavailableError(
-                f"{self.path} is open in another laurus-dsl connection. Close that one, "
-                "or share the index by running `laurus serve` and connecting to it."
-            ) from None
-        with suppress(FileNotFoundError):
-            # We hold the OS lock that the mark names, so whoever left the mark is gone.
-            if self._engine_lock.read_bytes() != self._mark():
-                raise self.locked_by_another()
-            self._engine_lock.unlink()
+        """Lock the directory, and settle a rebuild that a crash interrupted."""
+        self.lock.acquire()
         shutil.rmtree(self.draft, ignore_errors=True)
         self._finish_swap()
-
-    def release(self) -> None:
-        self._lock.release(force=True)
-
-    def locked_by_another(self) -> UnavailableError:
-        return UnavailableError(
-            f"{self.path} is locked by another program, such as `laurus serve`. Connect to that "
-            f"server or stop it. If none is running, delete {self._engine_lock}."
-        )
-
-    @contextmanager
-    def marking_engine_lock(self) -> Iterator[None]:
-        """Around opening the engine: mark the empty lock file that it makes as ours.
-
-        Opening can take long after a crash, and may itself be killed, so a slow open is marked
-        while it runs. Had another program held the lock, the engine would have failed at once.
-        """
-        if self._engine_lock.exists():
-            raise self.locked_by_another()
-        slow_open = threading.Timer(0.1, self._write_mark)
-        slow_open.start()
-        try:
-            yield
-        except BaseException:
-            slow_open.cancel()
-            slow_open.join()
-            with suppress(OSError):
-                if self._engine_lock.read_bytes() == self._mark():
-                    self._engine_lock.write_bytes(b"")
-            raise
-        slow_open.cancel()
-        self._write_mark()
-
-    def _write_mark(self) -> None:
-        # Without the mark (on a full disk, say) a crash only costs a lock to delete by hand.
-        with suppress(OSError), open(self._engine_lock, "r+b") as file:
-            file.write(self._mark())
-
-    def _mark(self) -> bytes:
-        # The inode tells our lock file from a new one made after somebody deleted it.
-        return f"laurus-dsl 1 {os.stat(self._lock.lock_file).st_ino}\n".encode()
 
     def write_schema(self, schema: Schema) -> None:
         replace_file(self.schema_file, schema.to_toml().encode())

@@ -14,7 +14,14 @@ from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
 from laurus_dsl.backends.directory import Directory, Notes
 from laurus_dsl.backends.objects import has_object, to_engine_query
 from laurus_dsl.backends.rebuild import copy_index
-from laurus_dsl.backends.wheel import Engine, close_when_idle, failing_as, is_failure, reason
+from laurus_dsl.backends.wheel import (
+    Engine,
+    abandon,
+    close_when_idle,
+    failing_as,
+    is_failure,
+    reason,
+)
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import EngineError, NoIndexError, SchemaError, UnavailableError, UsageError
 from laurus_dsl.lowering.search import Search
@@ -39,6 +46,8 @@ class EmbeddedBackend:
         self._schema = Schema({"fields": {}})
         self._notes = Notes()
         self._dirty = False
+        #: Whether the open engine's log continues the numbering of earlier sessions.
+        self._numbered = False
         self._closed = False
         with failing_as(f"Cannot open {path}", UnavailableError):
             if self._directory.has_index:
@@ -74,22 +83,20 @@ class EmbeddedBackend:
         return self._read(lambda engine: list(engine.get_documents(document_id)))
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
-        with self._writing() as engine:
-            engine.put_documents(documents)
+        self._write(lambda engine: engine.put_documents(documents))
 
     def add_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
-        with self._writing() as engine:
-            engine.add_documents(documents)
+        self._write(lambda engine: engine.add_documents(documents))
 
     def delete_documents(self, document_id: str) -> None:
-        with self._writing() as engine:
-            engine.delete_documents(document_id)
+        self._write(lambda engine: engine.delete_documents(document_id))
 
     def commit(self) -> None:
-        with self._turn:
-            self._opened()
+        with self._turn, failing_as(f"Cannot commit to {self.location}"):
+            engine = self._opened()
             if self._dirty:
-                with self._writing() as engine:
+                self._directory.lock.end_write(durably=True)
+                with self._abandoning_on_failure():
                     engine.commit()
                 self._dirty = False
 
@@ -101,7 +108,7 @@ class EmbeddedBackend:
             finally:
                 self._closed = True
                 self._stop()
-                self._directory.release()
+                self._directory.lock.release()
 
     def create_index(self, schema: Schema) -> None:
         schema = schema.with_fields(map(_for_release, schema.fields.values()))
@@ -122,7 +129,7 @@ class EmbeddedBackend:
                     shutil.rmtree(directory.store, ignore_errors=True)
                     raise
             except BaseException:
-                directory.release()
+                directory.lock.release()
                 raise
 
     def add_fields(self, fields: Sequence[Field]) -> None:
@@ -177,13 +184,31 @@ class EmbeddedBackend:
         if engine is self._engine:
             raise EngineError(f"{message}: {reason(error)}.") from error
 
-    @contextmanager
-    def _writing(self) -> Iterator[Engine]:
-        with self._turn:
+    def _write(self, write: Callable[[Engine], None]) -> None:
+        """Do all of `write` or, if it fails, none of it."""
+        with self._turn, failing_as(f"Nothing was written to {self.location}"):
+            self._opened()
+            if not self._numbered and self._directory.log.last_applied():
+                self._stop()
+                self._directory.log.continue_numbering()
             engine = self._opened()
-            self._dirty = True
-            with failing_as(f"Cannot write to {self.location}"):
-                yield engine
+            self._numbered = self._dirty = True
+            self._directory.lock.begin_write()
+            with self._abandoning_on_failure():
+                write(engine)
+            self._directory.lock.end_write()
+
+    @contextmanager
+    def _abandoning_on_failure(self) -> Iterator[None]:
+        """Treat a failed write as a crash: the next operation reopens, and replays the log."""
+        try:
+            yield
+        except BaseException as error:
+            if is_failure(error):
+                engine, self._engine = self._engine, None
+                abandon(engine)
+                self._directory.lock.clear_dead_engine()
+            raise
 
     def _opened(self) -> Engine:
         """The engine, once any schema change is over. Opens an index that has appeared."""
@@ -198,7 +223,7 @@ class EmbeddedBackend:
                         self._start()
                 except BaseException:
                     self._stop()
-                    self._directory.release()
+                    self._directory.lock.release()
                     raise
             return self._engine
 
@@ -206,7 +231,8 @@ class EmbeddedBackend:
         directory = self._directory
         self._schema = Schema.from_file(directory.schema_file)
         self._notes = directory.read_notes()
-        with directory.marking_engine_lock():
+        self._numbered = self._dirty = False  # Opening commits whatever the log holds.
+        with directory.lock.opening_engine():
             self._engine = laurus.Index(str(directory.path))
 
     def _stop(self) -> None:

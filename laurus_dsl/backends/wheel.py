@@ -32,8 +32,15 @@ def failing_as(message: str, kind: type[LaurusError] = EngineError) -> Iterator[
         raise kind(f"{message}: {reason(error)}.") from error
 
 
+def abandon(engine: Engine) -> None:
+    """Never close `engine`, not even at exit: closing would save its half-done write."""
+    import ctypes
+
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+
+
 def close_when_idle(engine: Engine) -> None:
-    """Wait for the searches in flight. The wheel refuses to close under them, so they need no lock."""
+    """The wheel refuses to close under a running search, so searches need no lock of ours."""
     while True:
         try:
             engine.close()

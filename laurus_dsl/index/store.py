@@ -273,7 +273,7 @@ def _pairs(documents: Documents) -> Sequence[tuple[str, Mapping[str, Any]]]:
         paired = isinstance(pair, (tuple, list)) and len(pair) == 2
         if not (paired and (type(pair[1]) is dict or isinstance(pair[1], Mapping))):
             raise DocumentError(
-                f'documents[{position}] must be an id and its fields, as in ("a", {{"title": "…"}}).'
+                f'documents[{position}] must be an id and its fields, as in ("a", {{"n": 1}}).'
             )
     return pairs
 

@@ -26,11 +26,12 @@ def laurus_binary() -> str | None:
 
 def require_laurus() -> str:
     """The `laurus` program. Skips the running test if there is none."""
-    if binary := laurus_binary():
-        return binary
-    import pytest
+    binary = laurus_binary()
+    if binary is None:
+        import pytest
 
-    pytest.skip("needs the real laurus server: set LAURUS_BIN, or put `laurus` on the PATH")
+        pytest.skip("needs the real laurus server: set LAURUS_BIN, or put `laurus` on the PATH")
+    return binary
 
 
 def free_port() -> int:
