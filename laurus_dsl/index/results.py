@@ -6,10 +6,8 @@ from typing import Any, Self
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic
+from laurus_dsl.lowering.leaves import INCOMPLETE
 from laurus_dsl.semantics.query import TypedQuery
-
-#: The rule of the warning that comes with every result that may not be exact.
-INCOMPLETE = "incomplete"
 
 
 def is_complete(diagnostics: Sequence[Diagnostic]) -> bool:

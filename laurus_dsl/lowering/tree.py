@@ -9,6 +9,10 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from laurus_dsl.diagnostics import Span
+from laurus_dsl.lowering.workarounds import Workaround
+from laurus_dsl.semantics import query as q
+
 
 class _Node(Struct, frozen=True, gc=False):
     pass
@@ -76,7 +80,8 @@ class Deferred(_Node, frozen=True):
     """
 
     rough: "Node | None"
-    workaround: str
+    span: Span
+    workaround: Workaround | None
     step: str
 
 
@@ -91,6 +96,33 @@ class Separate(Deferred, frozen=True):
     """A clause that the engine gets right only in a search of its own."""
 
     node: "Node"
+
+
+class Expansion(Deferred, frozen=True):
+    """A wildcard, to be replaced by the tokens that it matches if they are few, else by `scan`.
+
+    `cover` matches every such token of up to `longest` characters, and `overlong` longer ones.
+    """
+
+    pattern: q.Pattern
+    accepts: Callable[[str], object]
+    cover: "Node"
+    overlong: "Node | None"
+    longest: int
+    scan: "Node"
+
+
+class AroundDocument(Deferred, frozen=True):
+    """A distance clause whose centre has yet to be looked up."""
+
+    clause: q.Within
+
+
+class Closest(Deferred, frozen=True):
+    """A nearest clause, and the documents among which it chooses."""
+
+    clause: q.Nearest
+    among: "Node"
 
 
 Node: TypeAlias = Token | Tokens | Spelled | Between | Shape | Boosted | Bool | Deferred

@@ -3,6 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted, replacement
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
@@ -39,6 +41,8 @@ def check(
         checker.refuse_empty(query)
         root = q.Unknown(query.start, query.end)
     typed = split_hybrid(root, checker) if checker.has_vectors else q.TypedQuery(root)
+    if checker.has_centres:
+        typed = replace(typed, has_centres=True)
     if not checker.diagnostics:
         return typed, checker.diagnostics
     # A group's field is looked up for each clause in it, and may be refused each time.
@@ -51,7 +55,7 @@ class _Checker(Context):
     field_boosts: Mapping[str, float]
     embeddable: Container[str] | None
     has_vectors = False
-    has_nearest = False
+    has_centres = False
     errors = 0
     #: The last unfielded word that is a stop word in some default fields but not in all.
     partly_dropped: q.Node | None = None
@@ -96,7 +100,7 @@ class _Checker(Context):
         if positives == 1 and not must_not:
             return (must or should)[0]
         group = q.Bool(at.start, at.end, must, should, must_not)
-        if self.has_nearest and len(must) > 1:
+        if self.has_centres and len(must) > 1:
             self.refuse_two_nearest(group)
         return group
 
@@ -190,8 +194,8 @@ class _Checker(Context):
         kind = type(node)
         if kind is q.Similar:
             self.has_vectors = True
-        elif kind is q.Nearest:
-            self.has_nearest = True
+        elif kind is q.Within or kind is q.Nearest:
+            self.has_centres = True
         if self.field_boosts and node and field.name in self.field_boosts and kind is not q.Nothing:
             return q.Boost(clause.start, clause.end, node, self.field_boosts[field.name])
         return node

@@ -54,7 +54,7 @@ def geo_clause(field: Field, call: tree.Call, clause: tree.Node, context: Contex
     if len(items) != size + 1 and not (len(items) == 2 and _may_be_point(items[0])):
         raise _wrong_count(call, _CENTRES)
     last = items[-1]
-    read_last = _count if name == "geo3d_nearest" else _radius
+    read_last: Callable[[Any, Span], Any] = _count if name == "geo3d_nearest" else _radius
     centre, extent = read_all(
         lambda: point(items[:-1]), lambda: read_last(context.value(last), last.span)
     )

@@ -152,6 +152,8 @@ class TypedQuery(Struct, frozen=True):
     vectors: Sequence[Similar] = ()
     #: Whether a vector clause is required, so that hits must match the lexical part.
     vector_required: bool = False
+    #: Whether `lexical` has a distance or nearest clause anywhere.
+    has_centres: bool = False
 
 
 def leaves(node: Node, *, positive_only: bool = False) -> Iterator[Node]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, quoted
 from laurus_dsl.schema.fields import Field
-from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, refusal, shown
 from laurus_dsl.semantics.geo import document_value
@@ -14,12 +13,6 @@ from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
 
 _LARGEST_COMPONENT = 1e18  # Its square still fits the engine's 32-bit floats.
-
-
-def has_engine_embedder(field: Field, schema: Schema) -> bool:
-    name = field.options.get("embedder")
-    definition = schema.embedders.get(name) if isinstance(name, str) else None
-    return isinstance(definition, dict) and definition.get("type") != "precomputed"
 
 
 def similar(

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeAlias
 
 from lark import Lark, UnexpectedToken
 from lark.parsers.lalr_parser_state import ParserState
 
-import laurus_dsl.grammar
 from laurus_dsl.syntax.builder import Builder
 from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
 
@@ -43,7 +43,7 @@ def _table_cache() -> str | bool:
 
 class Runtime:
     def __init__(self) -> None:
-        (directory,) = laurus_dsl.grammar.__path__
+        (directory,) = import_module("laurus_dsl.grammar").__path__
         lark = Lark.open(
             os.path.join(directory, "laurus.lark"),
             start="query",
@@ -74,8 +74,9 @@ class Runtime:
         found = match(text, position)
         if found is None:
             return None
-        name, node = groups[found.lastindex]
-        return node(*found.span(found.lastindex), name, found[found.lastindex])
+        name, node = groups[int(found.lastindex)]
+        start, end = found.span(found.lastindex)
+        return node(start, end, name, text[start:end])
 
     def run(
         self,

@@ -1,0 +1,202 @@
+"""Widen the request, then finish exactly: the hits of a settled query that has checked clauses.
+
+The engine runs and scores the exact clauses of the top-level list. Each other clause is widened
+to a filter, then judged on every hit: a checked clause by its test, and an exact part inside it by
+a search of its own. A checked clause scores 1, times its boost.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from laurus_dsl.backends.base import Row
+from laurus_dsl.lowering.search import Search
+from laurus_dsl.lowering.tree import (
+    EVERYTHING,
+    Bool,
+    Boosted,
+    Checked,
+    Node,
+    Separate,
+    any_of,
+    is_exact,
+    unscored,
+)
+from laurus_dsl.running.run import Key, Run, Scored, key_of
+from laurus_dsl.running.streams import engine_count, engine_rows
+
+
+class _Judge(NamedTuple):
+    #: A clause's score for a hit, or None if it does not match.
+    score: Callable[[Row], float | None]
+    #: The most that `score` can give.
+    ceiling: float
+
+
+def matches(run: Run, node: Node, wanted: int) -> Iterator[Row]:
+    """Every hit of a settled `node`, best first, in the same order whatever `wanted` is."""
+    return engine_rows(run, node, wanted) if is_exact(node) else _finished(run, node, wanted)
+
+
+def unranked_matches(run: Run, *nodes: Node, wanted: int = 1_000) -> Iterator[Row]:
+    """Every document that matches all of `nodes`, in index order."""
+    return matches(run, unscored(*nodes), wanted)
+
+
+def count_matches(run: Run, node: Node) -> int:
+    if is_exact(node):
+        return engine_count(run, node)
+    return sum(1 for _ in unranked_matches(run, node))
+
+
+def _widened(node: Node) -> Node:
+    """An exact query that matches all that `node` does."""
+    if isinstance(node, Checked):
+        return node.wide
+    if isinstance(node, Boosted):
+        return _widened(node.node)
+    if not isinstance(node, Bool) or is_exact(node):
+        return node
+    required = [_widened(child) for child in (*node.must, *node.filter)]
+    if not required and node.should:
+        options = [_widened(child) for child in node.should]
+        required = [EVERYTHING if any(each is EVERYTHING for each in options) else any_of(options)]
+    required = [child for child in required if child is not EVERYTHING]
+    prohibited = [child for child in node.must_not if is_exact(child)]
+    return Bool(required, (), prohibited) if required or prohibited else EVERYTHING
+
+
+def _split(nodes: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    exact: list[Node] = []
+    loose: list[Node] = []
+    for node in nodes:
+        (exact if is_exact(node) else loose).append(node)
+    return exact, loose
+
+
+def _flattened(node: Node) -> Bool:
+    """`node` as a list, with the lists that it requires merged in where that changes nothing."""
+    if not isinstance(node, Bool):
+        return Bool(must=[node])
+    if not (node.must or node.filter):
+        return node
+    must: list[Node] = []
+    filters: list[Node] = []
+    prohibited = list(node.must_not)
+    for children, scored in ((node.must, True), (node.filter, False)):
+        for child in children:
+            inner = _flattened(child) if not is_exact(child) else None
+            if inner is None or (inner.should and (scored or not (inner.must or inner.filter))):
+                if inner and not scored:
+                    # Its exact prohibitions are better left to the engine.
+                    prohibited += inner.must_not
+                    child = Bool(should=inner.should)
+                (must if scored else filters).append(child)
+            else:
+                (must if scored else filters).extend(inner.must)
+                filters += inner.filter
+                prohibited += inner.must_not
+    return Bool(must, node.should, prohibited, filters if must or filters else [EVERYTHING])
+
+
+def _finished(run: Run, node: Node, wanted: int) -> Iterator[Row]:
+    root = _flattened(node)
+    (must, loose_must), (filters, loose_filters) = _split(root.must), _split(root.filter)
+    (should, loose_should), (must_not, loose_not) = _split(root.should), _split(root.must_not)
+    wide = [_widened(child) for child in (*loose_must, *loose_filters)]
+    if loose_should and not (root.must or root.filter):
+        # The engine adds the exact clauses' scores; here they only count as a match.
+        options = Bool(should=[*loose_should, *([Boosted(any_of(should), 0)] if should else [])])
+        loose_must, loose_should, wide = [options], [], [_widened(options)]
+    narrowing = [child for child in (*filters, *wide) if child is not EVERYTHING]
+    if not (must or narrowing or should and not (wide or filters)):
+        narrowing = [EVERYTHING]
+    main = Bool(must, should, must_not, narrowing)
+    among = [child for child in (*must, *filters) if child is not EVERYTHING]
+    rest = Bool(loose_must, loose_should, loose_not, loose_filters)
+    judge, ceiling = _judge_of_group(run, rest, among, needs_optional=False)
+
+    waiting: list[tuple[float, int, Row]] = []
+    for place, row in enumerate(engine_rows(run, main, max(4 * wanted, 200))):
+        # No later hit can score more than this.
+        best_to_come = row.score + ceiling
+        while waiting and -waiting[0][0] >= best_to_come:
+            yield heappop(waiting)[2]
+        extra = judge(row)
+        if extra is None:
+            continue
+        hit = Scored(row.id, row.score + extra, row.document) if extra else row
+        if extra == ceiling:
+            yield hit
+        else:
+            heappush(waiting, (-hit.score, place, hit))
+    while waiting:
+        yield heappop(waiting)[2]
+
+
+def _judge_of(run: Run, node: Node, among: Sequence[Node], scored: bool) -> _Judge:
+    """`among` is exact clauses that every judged hit matches, to keep side searches small."""
+    if isinstance(node, Checked):
+        test = node.test
+        return _Judge(lambda row: 1.0 if test(row.id, row.document) else None, 1.0)
+    if isinstance(node, Boosted):
+        factor = node.factor
+        inner, ceiling = _judge_of(run, node.node, among, scored and factor > 0)
+        return _Judge(lambda row: (score := inner(row)) and score * factor, ceiling * factor)
+    if isinstance(node, Bool) and not is_exact(node):
+        return _judge_of_group(run, node, among, not (node.must or node.filter), scored)
+    exact = node.node if isinstance(node, Separate) else node
+
+    @cache
+    def scores() -> dict[Key, float]:
+        if not scored:
+            return dict.fromkeys(map(key_of, unranked_matches(run, exact, *among)), 0.0)
+        rows = run.fetch(Search(Bool(must=[exact], filter=among), run.budget))
+        if len(rows) == run.budget:
+            run.out_of_budget(run.budget)
+        return {key_of(row): row.score for row in rows}
+
+    ids = cache(lambda: {document_id for document_id, _ in scores()})
+    ceiling = max(scores().values(), default=0.0) if scored else 0.0
+    return _Judge(lambda row: scores().get(key_of(row)) if row.id in ids() else None, ceiling)
+
+
+def _judge_of_group(
+    run: Run, group: Bool, among: Sequence[Node], needs_optional: bool, scored: bool = True
+) -> _Judge:
+    def judges(
+        nodes: Sequence[Node], join: Callable[[list[Node]], Node], scored: bool
+    ) -> list[_Judge]:
+        # Exact siblings share one side search.
+        exact, loose = _split(nodes)
+        joined = [*loose, join(exact)] if exact else loose
+        return [_judge_of(run, child, among, scored) for child in joined]
+
+    must = judges(group.must, lambda nodes: Bool(must=nodes), scored)
+    should = judges(group.should, any_of, scored)
+    filters = [judge.score for judge in judges(group.filter, lambda nodes: Bool(must=nodes), False)]
+    prohibited = [judge.score for judge in judges(group.must_not, any_of, False)]
+    needs_optional = needs_optional and bool(should)
+
+    def score(row: Row) -> float | None:
+        for judge in filters:
+            if judge(row) is None:
+                return None
+        total, matched = 0.0, not needs_optional
+        for judge, _ in must:
+            if (part := judge(row)) is None:
+                return None
+            total += part
+        for judge, ceiling in should:
+            if (ceiling or not matched) and (part := judge(row)) is not None:
+                total, matched = total + part, True
+        for judge in prohibited:
+            if matched and judge(row) is not None:
+                return None
+        return total if matched else None
+
+    ceiling = 0.0
+    for each in (*must, *should):
+        ceiling += each.ceiling
+    return _Judge(score, ceiling)

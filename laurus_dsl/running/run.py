@@ -1,0 +1,97 @@
+"""What the steps of one query's run share."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeAlias
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from laurus_dsl.backends.base import Backend, Document, Row
+from laurus_dsl.compiler import Compiled
+from laurus_dsl.diagnostics import Diagnostic, Span, quoted
+from laurus_dsl.embedding import Embedder
+from laurus_dsl.errors import QueryError
+from laurus_dsl.lowering.leaves import Target, incomplete
+from laurus_dsl.lowering.search import Search
+from laurus_dsl.lowering.tree import Node
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.semantics import query as q
+
+#: How many hits one step of a search may read before it gives up and says so.
+SCAN_BUDGET = 250_000
+
+#: Tells hits apart: the engine reveals no number for a document, and chunks share their id.
+Key: TypeAlias = tuple[str, int]
+
+_encode = msgspec.msgpack.Encoder(order="sorted").encode
+
+
+class Scored(Struct):
+    """A row whose score the client has worked out."""
+
+    id: str
+    score: float
+    document: Document
+
+
+def key_of(row: Row) -> Key:
+    return row.id, crc32(_encode(row.document))
+
+
+def keyed(rows: Iterable[Row]) -> Iterator[tuple[tuple[Key, int], Row]]:
+    """Each row with a key of its own: identical chunks are numbered."""
+    seen: Counter[Key] = Counter()
+    for row in rows:
+        key = key_of(row)
+        seen[key] += 1
+        yield (key, seen[key]), row
+
+
+class Run:
+    def __init__(
+        self,
+        backend: Backend,
+        compiled: Compiled,
+        embedder_for: Callable[[str], Embedder | None],
+        budget: int = SCAN_BUDGET,
+    ) -> None:
+        self.backend = backend
+        self.schema = compiled.schema
+        self.text = compiled.text
+        self.diagnostics = list(compiled.diagnostics)
+        self.embedder_for = embedder_for
+        self.budget = budget
+        #: What each deferred clause has been settled to, by its `id`.
+        self.settled: dict[int, Node] = {}
+
+    @property
+    def target(self) -> Target:
+        return Target(self.schema, self.diagnostics)
+
+    def fetch(self, search: Search) -> Sequence[Row]:
+        return self.backend.search(search, self.schema)
+
+    def doubt(self, reason: str, *hints: str) -> None:
+        found = incomplete(Span(0, len(self.text)), reason, *hints)
+        if found not in self.diagnostics:
+            self.diagnostics.append(found)
+
+    def out_of_budget(self, budget: int) -> None:
+        reason = f"finishing it means reading more than the budget of {budget:,} documents"
+        self.doubt(reason, "Add a required clause that narrows the search.")
+
+    def refusal(self, rule: str, span: Span, message: str) -> QueryError:
+        return QueryError(self.text, [Diagnostic(rule, "error", span, message)])
+
+    def value_of(self, reference: q.DocumentValue, field: Field) -> object:
+        """What `doc("id")` stands for: the value in the first of its chunks that has one."""
+        chunks = self.backend.get_documents(reference.id) if reference.id else []
+        for chunk in chunks:
+            if chunk.get(field.name) is not None:
+                return chunk[field.name]
+        name = quoted(reference.id)
+        lacking = f"The document {name} has no {quoted(field.name)}"
+        message = lacking if chunks else f"There is no document {name}"
+        raise self.refusal("unknown-document", reference.span, message)
