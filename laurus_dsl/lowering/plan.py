@@ -34,6 +34,12 @@ class Plan(Struct, frozen=True):
     #: What a document must match to be a vector hit.
     restriction: Node | None = None
 
+    @property
+    def is_one_request(self) -> bool:
+        """Whether the main search gives the right hits by itself, ties aside."""
+        finished = self.deferred or self.sort or self.nearest_first or self.restriction
+        return not finished and len(self.vectors) <= 1
+
     def main_search(self, schema: Schema) -> Search:
         """The plan as nearly as one request can say it. Raises `NeedsLookup`."""
         if not self.vectors:

@@ -143,7 +143,7 @@ def unscored(*nodes: Node) -> Bool:
 def boosted(node: Node, factor: float) -> Node:
     # Of two boosts on one clause the engine keeps only the outer.
     if isinstance(node, Boosted):
-        node, factor = node.node, node.factor * factor
+        return boosted(node.node, node.factor * factor)
     return node if factor == 1 else Boosted(node, factor)
 
 
@@ -170,4 +170,6 @@ def is_flat(node: Node) -> bool:
         return not node.should and all(map(is_flat, node.must))
     if isinstance(node, Boosted):
         return node.factor == 0 or is_flat(node.node)
+    if isinstance(node, Checked) and node.rough:
+        return is_flat(node.rough)
     return isinstance(node, Between)

@@ -110,7 +110,8 @@ def _finished(run: Run, node: Node, wanted: int) -> Iterator[Row]:
         options = Bool(should=[*loose_should, *([Boosted(any_of(should), 0)] if should else [])])
         loose_must, loose_should, wide = [options], [], [_widened(options)]
     narrowing = [child for child in (*filters, *wide) if child is not EVERYTHING]
-    if not (must or narrowing or should and not (wide or filters)):
+    if not (must or narrowing) and (wide or filters or not should):
+        # Without a required clause, the optional ones would have to match.
         narrowing = [EVERYTHING]
     main = Bool(must, should, must_not, narrowing)
     among = [child for child in (*must, *filters) if child is not EVERYTHING]

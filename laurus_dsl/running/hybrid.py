@@ -1,4 +1,4 @@
-"""Fusing a lexical ranking with a vector ranking, at one depth for every page (`shifting-fusion`)."""
+"""Fusing a lexical and a vector ranking, at one depth for every page (`shifting-fusion`)."""
 
 from array import array
 from collections.abc import Iterator, Sequence

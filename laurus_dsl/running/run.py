@@ -63,15 +63,20 @@ class Run:
         self.diagnostics = list(compiled.diagnostics)
         self.embedder_for = embedder_for
         self.budget = budget
-        #: What each deferred clause has been settled to, by its `id`.
-        self.settled: dict[int, Node] = {}
+        #: Where `explain` collects each request with its number of hits.
+        self.log: list[tuple[Search, int | None]] | None = None
+        #: What deferred clauses have been settled to, each kept alive beside its result.
+        self.settled: dict[object, tuple[Node, Node]] = {}
 
     @property
     def target(self) -> Target:
         return Target(self.schema, self.diagnostics)
 
     def fetch(self, search: Search) -> Sequence[Row]:
-        return self.backend.search(search, self.schema)
+        rows = self.backend.search(search, self.schema)
+        if self.log is not None:
+            self.log.append((search, len(rows)))
+        return rows
 
     def doubt(self, reason: str, *hints: str) -> None:
         found = incomplete(Span(0, len(self.text)), reason, *hints)

@@ -1,6 +1,7 @@
 """Asking the index what a plan's deferred clauses stand for."""
 
 from collections.abc import Sequence
+from operator import is_
 from typing import cast
 
 from msgspec.structs import replace
@@ -30,22 +31,22 @@ def settle(run: Run, node: Node) -> Node:
     """`node` with no deferred clauses left but checked and separate ones."""
     if isinstance(node, Bool):
         lists = (node.must, node.should, node.must_not, node.filter)
-        settled = [[settle(run, child) for child in children] for children in lists]
-        same = all(a is b for a, b in zip(node.clauses, sum(settled, []), strict=True))
-        return node if same else Bool(*settled)
+        settled = Bool(*([settle(run, child) for child in children] for children in lists))
+        return node if all(map(is_, node.clauses, settled.clauses)) else settled
     if isinstance(node, Boosted):
         return boosted(settle(run, node.node), node.factor)
     if not isinstance(node, (Expansion, AroundDocument, Closest)):
         return node
-    if id(node) not in run.settled:
+    key = (node.pattern.field.name, node.pattern.globs) if isinstance(node, Expansion) else id(node)
+    if key not in run.settled:
         if isinstance(node, Expansion):
-            run.settled[id(node)] = expand(run, node)
+            answer = expand(run, node)
         elif isinstance(node, Closest):
-            run.settled[id(node)] = _nearest_sphere(run, node)
+            answer = _nearest_sphere(run, node)
         else:
-            (sphere,) = looked_up(run, [node.clause])
-            run.settled[id(node)] = lower_within(sphere, run.target)
-    return run.settled[id(node)]
+            answer = lower_within(looked_up(run, [node.clause])[0], run.target)
+        run.settled[key] = node, answer
+    return run.settled[key][1]
 
 
 def looked_up(run: Run, clauses: Sequence[q.Within | q.Nearest]) -> list[q.Within]:

@@ -17,6 +17,7 @@ from laurus_dsl.semantics.vectors import split_hybrid
 from laurus_dsl.syntax import tree
 
 MAX_BOOST = 1e9
+PARTLY_DROPPED = "It is optional, and sought in keyword fields only."
 _MAX_DIAGNOSTICS = 100
 _NO_BOOSTS: Mapping[str, float] = {}
 
@@ -90,7 +91,7 @@ class _Checker(Context):
                 if node is None:
                     lost_positive = lost_positive or into is not must_not
                 elif into is must and node is self.partly_dropped:
-                    self.warn_dropped(operand, "It is optional, and sought in keyword fields only.")
+                    self.warn_dropped(operand, PARTLY_DROPPED)
                     should.append(node)
                 else:
                     into.append(node)

@@ -25,7 +25,7 @@ _CJK = (
 )
 
 
-def _has_cjk(text: str) -> bool:
+def has_cjk(text: str) -> bool:
     return not text.isascii() and any(
         low <= code <= high for code in map(ord, {*text}) for low, high in _CJK
     )
@@ -41,8 +41,8 @@ def word(field: Field, text: str, start: int, end: int) -> q.Node | None:
     if analyzer.tokenizer == "opaque":
         return q.Unanalysed(start, end, field, text)
     tokens = analyzer.tokens(text)
-    if analyzer.tokenizer == "words" and not text.isascii() and any(map(_has_cjk, tokens)):
-        globs = tuple(("", "*", t, "*", "") if _has_cjk(t) else (t,) for t in tokens)
+    if analyzer.tokenizer == "words" and not text.isascii() and any(map(has_cjk, tokens)):
+        globs = tuple(("", "*", t, "*", "") if has_cjk(t) else (t,) for t in tokens)
         return q.Pattern(start, end, field, globs)
     return _sequence(field, text, tokens, 0, start, end)
 

@@ -1,0 +1,32 @@
+"""`laurus-dsl explain`."""
+
+import argparse
+
+import msgspec
+
+from laurus_dsl.cli.compile import compile_without_index
+from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.display.explanation import explanation_lines
+from laurus_dsl.display.problems import print_diagnostics
+from laurus_dsl.index.explaining import explain
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_query_options(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_index_options(parser, schema=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.schema:
+        explanation = explain(compile_without_index(args))
+    else:
+        with required_index(args) as index:
+            explanation = index.explain(args.query, **query_settings(args))
+    print_diagnostics(args.query, explanation.diagnostics)
+    if args.format == "json":
+        print(msgspec.json.format(msgspec.json.encode(explanation)).decode())
+    else:
+        print(*explanation_lines(explanation), sep="\n")
+    return 0
