@@ -64,7 +64,7 @@ def read_endpoint(endpoint: str) -> tuple[str, str]:
         bare = url.path in ("", "/") and not (url.query or url.fragment)
         if url.scheme in ("http", "https") and bare and re.fullmatch(r"[\w.:-]+", host, re.ASCII):
             if port is None:
-                port = 443 if url.scheme == "https" else 50051
+                port = {"http": 80, "https": 443}[url.scheme] if "://" in text else 50051
             return url.scheme, f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     except ValueError:
         pass
@@ -185,6 +185,8 @@ class Channel:
             return SchemaError(f"{self.url} already holds an index.")
         if code is grpc.StatusCode.UNIMPLEMENTED:
             return EngineError(f"{self.url} is too old for this, or lacks the feature: {details}")
+        if code is grpc.StatusCode.CANCELLED:  # How a panic in the engine arrives.
+            return EngineError("The server broke off the request. Its log says why.")
         # 0.13.2 reports most refusals as INTERNAL, so the text has to tell them from failures.
         refusal = re.sub(r"(Error: )?Invalid (argument|operation): ", "", details)
         refused = refusal != details or code is grpc.StatusCode.INVALID_ARGUMENT

@@ -20,9 +20,11 @@ class Notes(msgspec.Struct):
 
     version: int = _NOTES_VERSION
     #: The client-side model that filled each vector field.
-    models: dict[str, str] = {}
+    models: dict[str, str] = msgspec.field(default_factory=dict)
     #: Deleted fields whose values are still on disk, and would return under the same name.
-    deleted_fields: list[str] = []
+    deleted: set[str] = msgspec.field(default_factory=set)
+    #: Fields that are stored now, but were not when some documents were written.
+    unstored: set[str] = msgspec.field(default_factory=set)
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -82,7 +84,7 @@ class Directory:
         return notes
 
     def write_notes(self, notes: Notes) -> None:
-        replace_file(self._notes_file, msgspec.json.encode(notes))
+        replace_file(self._notes_file, msgspec.json.encode(notes, order="deterministic"))
 
     def swap_in_draft(self) -> None:
         """Make the draft the index. After the first rename, a crash cannot undo it."""

@@ -67,9 +67,7 @@ class EmbeddedBackend:
         return has_object(node, scored=not as_filter)
 
     def get_schema(self) -> Schema:
-        with self._turn:
-            self._opened()
-            return self._schema
+        return self._read(lambda _: self._schema)
 
     def stats(self) -> Stats:
         stats = self._read(lambda engine: engine.stats())
@@ -135,29 +133,33 @@ class EmbeddedBackend:
     def add_fields(self, fields: Sequence[Field]) -> None:
         with self._turn:
             schema = self.get_schema().with_fields(map(_for_release, fields))
-            if any(field.name in self._notes.deleted_fields for field in fields):
-                self._rebuild(schema, dropped=())
+            if any(field.name in self._notes.deleted for field in fields):
+                self._rebuild("Reusing a deleted field's name", schema)
             else:
                 self._reopen_with(schema)
 
     def delete_field(self, name: str) -> None:
         with self._turn:
             schema = self.get_schema().without_field(name)
-            self._note(replace(self._notes, deleted_fields=[*self._notes.deleted_fields, name]))
+            self._note(replace(self._notes, deleted={*self._notes.deleted, name}))
             self._reopen_with(schema)
             self._note(replace(self._notes, models=self._models_without([name])))
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
         with self._turn:
             field = _for_release(field)
-            change = classify_change(self.get_schema().fields[field.name], field)
+            old = self.get_schema().fields[field.name]
+            change = classify_change(old, field)
             if dry_run:
                 return change
             schema = self._schema.with_fields([field])
             if change == "metadata_only":
+                if not old.stored and self.stats().document_count:
+                    self._note(replace(self._notes, unstored={*self._notes.unstored, field.name}))
                 self._reopen_with(schema)
             elif reindex:
-                self._rebuild(schema, dropped=[field.name] if change == "destructive" else ())
+                dropped = [field.name] if change == "destructive" else []
+                self._rebuild(f"This change to {quoted(field.name)}", schema, dropped)
             else:
                 raise SchemaError(f"Changing {quoted(field.name)} needs `reindex`.")
             return change
@@ -190,7 +192,8 @@ class EmbeddedBackend:
             self._opened()
             if not self._numbered and self._directory.log.last_applied():
                 self._stop()
-                self._directory.log.continue_numbering()
+                with self._directory.log.continued_numbering():
+                    self._opened()
             engine = self._opened()
             self._numbered = self._dirty = True
             self._directory.lock.begin_write()
@@ -229,11 +232,12 @@ class EmbeddedBackend:
 
     def _start(self) -> None:
         directory = self._directory
-        self._schema = Schema.from_file(directory.schema_file)
+        schema = Schema.from_file(directory.schema_file)
         self._notes = directory.read_notes()
         self._numbered = self._dirty = False  # Opening commits whatever the log holds.
         with directory.lock.opening_engine():
-            self._engine = laurus.Index(str(directory.path))
+            engine = laurus.Index(str(directory.path))
+            self._schema, self._engine = schema, engine
 
     def _stop(self) -> None:
         engine, self._engine = self._engine, None
@@ -253,12 +257,20 @@ class EmbeddedBackend:
                 self._opened()
                 raise
 
-    def _rebuild(self, schema: Schema, dropped: Collection[str]) -> None:
+    def _rebuild(self, purpose: str, schema: Schema, dropped: Collection[str] = ()) -> None:
         self.commit()
+        kept = self._schema.fields.keys() & schema.fields.keys() - set(dropped)
+        for name in sorted(kept) if self.stats().document_count else ():
+            field = self._schema.fields[name]
+            if field.indexed and (not field.stored or name in self._notes.unstored):
+                raise SchemaError(
+                    f"{purpose} means rebuilding the index from its stored values, and those of "
+                    f"{quoted(name)} were not stored. Load the documents into a new index."
+                )
         draft = Directory(self._directory.draft)
         with failing_as(f"Cannot rebuild {self.location}"):
             try:
-                copy_index(self._engine, self._schema, schema, dropped, draft)
+                copy_index(self._engine, schema, kept, draft)
                 draft.write_notes(Notes(models=self._models_without(dropped)))
                 self._stop()
                 self._directory.swap_in_draft()
@@ -294,5 +306,7 @@ def _for_release(field: Field) -> Field:
     if defaults is None or (field.multi_valued and "multi_valued" not in defaults):
         kind = f"multi-valued {field.kind}" if field.multi_valued else field.kind
         raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no {kind} fields.")
+    if field.options.get("quantizer") == "Float16":
+        raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no Float16.")
     options = {key: value for key, value in field.options.items() if key not in NEWER_OPTIONS}
     return replace(field, options=options)

@@ -8,7 +8,6 @@ from laurus_dsl.backends.base import Document
 from laurus_dsl.backends.directory import Directory
 from laurus_dsl.backends.objects import to_engine_query
 from laurus_dsl.backends.wheel import Engine
-from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError, EngineError, SchemaError
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import EVERYTHING
@@ -18,17 +17,8 @@ from laurus_dsl.schema.model import Schema
 _PAGE = 10_000
 
 
-def copy_index(
-    source: Engine, old: Schema, new: Schema, dropped: Collection[str], target: Directory
-) -> None:
-    """Fill `target` with the committed documents of `source`, less the `dropped` fields."""
-    kept = old.fields.keys() & new.fields.keys() - set(dropped)
-    for name in sorted(kept):
-        if old.fields[name].indexed and not old.fields[name].stored:
-            raise SchemaError(
-                f"This change rebuilds the index from its stored values, and {quoted(name)} is "
-                "not stored. Load the documents into a new index, or use a laurus server."
-            )
+def copy_index(source: Engine, new: Schema, kept: Collection[str], target: Directory) -> None:
+    """Fill `target` with the `kept` fields of the committed documents of `source`."""
     target.path.mkdir()
     target.write_schema(new)
     copy = laurus.Index(str(target.path))

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
@@ -17,16 +17,17 @@ from laurus_dsl.backends.wire_schema import (
 )
 from laurus_dsl.backends.wire_values import WireRow, decode_document, encode_document
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.errors import DocumentError, EngineError, SchemaError
+from laurus_dsl.errors import DocumentError, EngineError, SchemaError, UnavailableError
 from laurus_dsl.lowering.request import to_request
 from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.tree import Node
+from laurus_dsl.lowering.tree import EVERYTHING, Node
 from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
 # Building a vector index or embedding a batch can rightly take this long.
 _WRITE_SECONDS = 3600.0
+_SAMPLE_SIZE = 200
 _ENTRY_OVERHEAD = 5  # A tag and a length.
 _WANTS_CONFIG = re.compile(r"(Analyzer|Embedder) '.*sets `type` or `params`")
 _CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
@@ -51,6 +52,8 @@ class GrpcBackend:
         if not search.limit:  # The server would take it for ten.
             return []
         request = to_request(search, schema.vector_fields)
+        if not search.vectors:
+            request.lexical_params.SetInParent()  # Spares the server its search for vector clauses.
         return list(map(WireRow, self._channel.call("Search", request).results))
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
@@ -83,13 +86,28 @@ class GrpcBackend:
                 if wanted is None or wanted[1] in as_config:
                     raise self._creation_failure(error) from None
                 as_config.add(wanted[1])
-        _require_kept(schema.fields.values(), self.get_schema())
+        _require_kept(
+            schema.fields.values(), self.get_schema(), "The index was created without it."
+        )
 
     def add_fields(self, fields: Sequence[Field]) -> None:
         for field in fields:
             request = index_pb2.AddFieldRequest(name=field.name, field_option=encode_field(field))
-            response = self._send("AddField", request, repeatable=False)
-            _require_kept([field], decode_schema(response.schema))
+            try:
+                response = self._send("AddField", request, repeatable=False)
+            except EngineError as error:
+                if "already exists in the lexical index" in str(error):
+                    raise _name_was_used(field.name) from None
+                raise
+            try:
+                _require_kept([field], decode_schema(response.schema), "It was not added.")
+            except SchemaError:
+                self.delete_field(field.name)
+                raise
+        if revived := self._with_values(fields):
+            for field in fields:
+                self.delete_field(field.name)
+            raise _name_was_used(revived[0])
 
     def delete_field(self, name: str) -> None:
         self._send("DeleteField", index_pb2.DeleteFieldRequest(name=name), repeatable=False)
@@ -100,7 +118,7 @@ class GrpcBackend:
         )
         response = self._send("UpdateField", request, repeatable=dry_run)
         if not dry_run:
-            _require_kept([field], decode_schema(response.schema))
+            _require_kept([field], decode_schema(response.schema), "The rest was changed.")
         return _CHANGES.get(response.classification, "destructive")
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
@@ -152,9 +170,30 @@ class GrpcBackend:
         self, name: str, request_type: Any, documents: Sequence[tuple[str, Document]]
     ) -> None:
         # All are encoded first, so that one oversized document stops the whole call.
+        written = 0
         for request in list(_batches(request_type, documents)):
-            with self._writing():
-                self._send(name, request, repeatable=name == "PutDocuments")
+            try:
+                with self._writing():
+                    self._send(name, request, repeatable=name == "PutDocuments")
+            except (EngineError, UnavailableError) as error:
+                if not written:
+                    raise
+                progress = f"The first {written:,} documents had been sent, and not committed."
+                raise type(error)(f"{error} {progress}") from None
+            written += len(request.documents)
+
+    def _with_values(self, fields: Sequence[Field]) -> list[str]:
+        """Which of these new fields show the values of a deleted field of the same name.
+
+        0.13.2 keeps them, and old vectors of another size would make every commit fail.
+        """
+        stats = self.stats()
+        names = {name for name, found in stats.vector_fields.items() if found.vector_count}
+        if stats.document_count:
+            sample = Search(EVERYTHING, _SAMPLE_SIZE, ranked=False)
+            with suppress(EngineError):
+                names.update(*(row.document for row in self.search(sample, Schema({"fields": {}}))))
+        return [field.name for field in fields if field.name in names]
 
     def _creation_failure(self, error: EngineError) -> EngineError:
         try:
@@ -187,13 +226,19 @@ def _batches(request_type: Any, documents: Iterable[tuple[str, Document]]) -> It
     yield request
 
 
-def _require_kept(sent: Iterable[Field], kept: Schema) -> None:
+def _name_was_used(name: str) -> SchemaError:
+    return SchemaError(
+        f"The server still holds a deleted field named {quoted(name)}. Choose another name."
+    )
+
+
+def _require_kept(sent: Iterable[Field], kept: Schema, outcome: str) -> None:
     """An older server drops, without a word, the options that it does not know."""
     for field in sent:
         options = kept.fields[field.name].options
         for key in field.options.keys() & {"multi_valued", "quantizer"}:
             if field.options[key] and field.options[key] != options.get(key):
                 raise SchemaError(
-                    f"Field {quoted(field.name)} was made without its `{key}` setting, "
-                    "which this server does not support."
+                    f"Field {quoted(field.name)}: this server does not support its `{key}`"
+                    f" setting. {outcome}"
                 )

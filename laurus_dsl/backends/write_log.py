@@ -2,10 +2,13 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+
+from laurus_dsl.errors import UnavailableError
 
 _LAST_APPLIED = re.compile(rb'"last_wal_seq":\s*(\d+)')
 
@@ -30,8 +33,9 @@ class WriteLog:
         found = (_LAST_APPLIED.search(file.read_bytes()) for file in files)
         return max((int(match[1]) for match in found if match), default=0)
 
-    def continue_numbering(self) -> None:
-        """Have the next engine number its records after those committed (`log-restart`).
+    @contextmanager
+    def continued_numbering(self) -> Iterator[None]:
+        """An engine opened here numbers its records after those committed (`log-restart`).
 
         Left alone it starts again from 1, and recovery skips the numbers that it has seen: a crash
         then drops some writes, and leaves others beside the documents that they replace. This
@@ -39,8 +43,11 @@ class WriteLog:
         """
         entry = {"Delete": {"doc_id": 0, "external_id": ""}}
         record = msgspec.json.encode({"seq": self.last_applied() + 1, "entry": entry})
+        frame = len(record).to_bytes(4, "little") + record
         try:
-            self._file.write_bytes(len(record).to_bytes(4, "little") + record)
-        except OSError:
-            self.cut_back(0)
+            self._file.write_bytes(frame)
+            yield
+        except (OSError, UnavailableError):  # Without the record, a full disk can still be read.
+            if self.size() <= len(frame):
+                self.cut_back(0)
             raise

@@ -21,6 +21,7 @@ from laurus_dsl.schema.documents import (
 )
 from laurus_dsl.schema.fields import Field, read_field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.stored_bytes import SUFFIX, divert_bytes
 from laurus_dsl.schema.values import Unfit, to_vector
 
 #: A field's schema entry, such as `{"Text": {}}`, or the same as JSON text.
@@ -42,6 +43,7 @@ class Store:
         self._schema: Schema | None = None
         self._remembered: dict[str, Embedder] = {}
         self._writing = threading.RLock()
+        self._fetching = threading.Lock()
         # Also runs at exit, so that a forgotten `close` leaves no lock behind.
         self._close_backend = weakref.finalize(self, backend.close)
 
@@ -72,9 +74,10 @@ class Store:
 
     def refresh_schema(self) -> Schema:
         """Fetch the schema again. It stays the same object unless it has changed."""
-        fetched, known = self.backend.get_schema(), self._schema
-        if known is None or (fetched is not known and fetched != known):
-            known = self._schema = fetched
+        with self._fetching:  # Or a slow fetch could replace a newer schema.
+            fetched, known = self.backend.get_schema(), self._schema
+            if known is None or (fetched is not known and fetched != known):
+                known = self._schema = fetched
         return known
 
     def get_schema(self) -> Schema:
@@ -101,7 +104,8 @@ class Store:
 
     def delete_field(self, name: str) -> None:
         with self._writing:
-            self._schema_with(name)
+            if f"{name}{SUFFIX}" in self._schema_with(name).fields:
+                self.delete_field(name + SUFFIX)
             self._change_schema(lambda: self.backend.delete_field(name))
 
     def update_field(
@@ -110,6 +114,8 @@ class Store:
         """Replace a field's whole option. Any change but `metadata_only` needs `reindex`."""
         with self._writing:
             field = _checked_field(self._schema_with(name), name, option)
+            if name + SUFFIX in self.schema.fields and field != self.schema.fields[name]:
+                raise SchemaError(f"{quoted(name)} holds bytes, and can only be deleted.")
             change = self.backend.update_field(field, reindex=False, dry_run=True)
             if dry_run:
                 return change
@@ -199,7 +205,8 @@ class Store:
                     self.commit()
                 change()
             finally:
-                self._schema = None
+                with self._fetching:
+                    self._schema = None
 
     def _write(self, write: Callable[[_Batch], None], documents: Documents) -> int:
         pairs = _pairs(documents)
@@ -210,7 +217,9 @@ class Store:
             batch = self._validated(schema, pairs)
             new_fields = undeclared_fields(schema, (document for _, document in batch))
             if new_fields:
-                batch = self._validated(schema.with_fields(new_fields), batch)
+                schema = schema.with_fields(new_fields)
+                batch = self._validated(schema, batch)
+            new_fields += divert_bytes(schema, (document for _, document in batch))
             models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
             if new_fields:
                 # The engine would add them by itself, but the wheel forgets them on closing.

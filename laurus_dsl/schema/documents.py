@@ -11,6 +11,7 @@ from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.schema.fields import VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.stored_bytes import SUFFIX, restore_bytes
 from laurus_dsl.schema.values import CONVERTERS, Unfit, infer_kind, plain, to_text, to_vector
 
 
@@ -94,9 +95,13 @@ def public_fields(document: Mapping[str, Any]) -> dict[str, Any]:
     fields = {**document}
     fields.pop("_id", None)
     for name, value in document.items():
-        if type(value) is tuple:
+        kind = type(value)
+        if kind is str:
+            if SUFFIX in name and name.endswith(SUFFIX):
+                restore_bytes(fields, name)
+        elif kind is tuple:
             fields[name] = _public_point(value)
-        elif type(value) is list and value and type(value[0]) is tuple:
+        elif kind is list and value and type(value[0]) is tuple:
             fields[name] = [_public_point(point) for point in value]
     return fields
 
@@ -115,7 +120,7 @@ def _declares_field(schema: Schema, document_id: str, name: object, value: Any) 
         return False
     if schema.dynamic_field_policy == "Ignore":
         return False
-    if not (isinstance(name, str) and name.isprintable() and name.strip()):
+    if not (isinstance(name, str) and name.isprintable() and name.strip()) or name.endswith(SUFFIX):
         raise DocumentError(f"{where}: {_shown(name)} cannot be a field's name.")
     if name.startswith("_"):
         raise DocumentError(f"{where}: {quoted(name)} starts with `_`, which the engine reserves.")

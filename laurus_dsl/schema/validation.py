@@ -12,6 +12,7 @@ from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.analysis import BUILT_IN
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.stored_bytes import SUFFIX
 
 
 class _Rule(NamedTuple):
@@ -178,6 +179,9 @@ def validate_field(field: Field, schema: Schema) -> None:
         raise SchemaError(f"{where}: a name must be visible text.")
     if field.name.startswith("_"):
         raise SchemaError(f"{where}: the engine reserves names that start with `_`.")
+    owner = schema.fields.get(field.name.removesuffix(SUFFIX))
+    if field.name.endswith(SUFFIX) and not (owner and owner.kind == "Bytes"):
+        raise SchemaError(f"{where}: names that end in `{SUFFIX}` are kept for Bytes fields.")
     if field.is_vector and not {"/", "\\"}.isdisjoint(field.name):
         raise SchemaError(f"{where}: the engine names files after vector fields, so omit slashes.")
     if spelling := _OTHER_ENGINES.get(field.kind.lower()):

@@ -63,12 +63,12 @@ def to_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, date):
         return value.isoformat()
-    if isinstance(value, (float, Decimal)):
-        to_float(value)
+    if isinstance(value, (int, float, Decimal)):
+        to_float(value)  # NaN stands for a missing value, not for the word.
     from uuid import UUID
 
     if isinstance(value, (str, int, float, Decimal, UUID, PathLike)):
-        return to_text("".join(str(value)))
+        return to_text("".join(str(value)))  # `str` alone can return a subclass.
     if isinstance(value, (list, tuple, set)):
         raise Unfit("is a list, and the field holds one text. Join the items first")
     raise Unfit("is not text")
@@ -130,6 +130,8 @@ def to_datetime(value: Any) -> str:
     try:
         if type(value) is not str:
             value = plain(value)
+        if isinstance(value, str) and len(value) > 8 and value.strip().isdecimal():
+            value = int(value)
         if isinstance(value, str):
             value = datetime.fromisoformat(value.strip().upper().replace("/", "-"))
         elif isinstance(value, (int, float)) and not isinstance(value, bool):
