@@ -1,0 +1,109 @@
+"""Fitting documents into a model's context, and saying what that cost."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate, takewhile
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from laurus_dsl.diagnostics import quoted
+
+Fields: TypeAlias = dict[str, Any]
+MaxChars: TypeAlias = Annotated[
+    int, Meta(ge=1_000, le=10_000_000, description="Roughly the most characters to return")
+]
+IncludeVectors: TypeAlias = Annotated[bool, Meta(description="Also return the vector fields")]
+FieldNames: TypeAlias = Annotated[
+    list[str] | str | None, Meta(description="The fields to return. By default all but vectors")
+]
+DEFAULT_MAX_CHARS = 20_000
+
+_MARK = "…[{} more characters cut]"
+_MARK_LENGTH = len(_MARK.format(10**9))
+_ENDS_IN_MARK = re.compile(r"…\[\d+ more characters cut]\Z")
+_MOST_NAMES_LISTED = 10
+
+
+class Fitted(NamedTuple):
+    #: The leading documents that fit.
+    documents: list[Fields]
+    #: The length to which texts were cut, if any was.
+    cut_at: int | None = None
+    #: The fields that had to go for even one document to fit.
+    dropped: tuple[str, ...] = ()
+
+
+def fit(documents: list[Fields], overheads: list[int], budget: int, shortest: int) -> Fitted:
+    """Cut the longest texts, down to `shortest` characters, and then give up the last documents.
+
+    `overheads` are the characters that each document brings with it. The first always stays.
+    """
+    if not documents or _size(documents) + sum(overheads) <= budget:
+        return Fitted(documents)
+    # Bytes become base64 text, which can be cut.
+    documents = msgspec.to_builtins(documents)
+    sizes = (_size(_cut(one, shortest)) + n for one, n in zip(documents, overheads, strict=True))
+    count = max(1, len(list(takewhile(lambda total: total <= budget, accumulate(sizes)))))
+    documents, budget = documents[:count], budget - sum(overheads[:count])
+    dropped = _excess_fields(documents[0], budget) if count == 1 else ()
+    if dropped:
+        gone = set(dropped)
+        documents = [{name: value for name, value in documents[0].items() if name not in gone}]
+    if _size(documents) <= budget:
+        return Fitted(documents, None, dropped)
+    length = bisect_right(
+        range(1, budget), budget, key=lambda n: _size([_cut(one, n) for one in documents])
+    )
+    cut = [_cut(one, length) for one in documents]
+    return Fitted(cut, None if cut == documents else length, dropped)
+
+
+def is_cut(value: object) -> bool:
+    """Whether `value` is a text as we shortened it."""
+    return isinstance(value, str) and _ENDS_IN_MARK.search(value[-_MARK_LENGTH:]) is not None
+
+
+def leave_out(documents: Iterable[Fields], names: tuple[str, ...]) -> list[str] | None:
+    """Remove these fields in place. Returns the names that were there, if any was."""
+    found = {name for one in documents for name in names if one.pop(name, None) is not None}
+    return sorted(found) or None
+
+
+def notes_on(fitted: Fitted) -> list[str]:
+    """What became of the documents that were kept, and how to get the rest."""
+    notes = []
+    if fitted.cut_at is not None:
+        notes.append(
+            f"Texts were cut to {fitted.cut_at} characters to fit `max_chars`. For the rest, raise "
+            "it, or call get_documents with the id, one of the `fields` and `text_offset`."
+        )
+    if fitted.dropped:
+        names = ", ".join(map(quoted, fitted.dropped[:_MOST_NAMES_LISTED]))
+        others = len(fitted.dropped) - _MOST_NAMES_LISTED
+        names += f" and {others} more" if others > 0 else ""
+        notes.append(f"Left out to fit `max_chars`: {names}. Raise it, or ask for fewer `fields`.")
+    return notes
+
+
+def _size(value: object) -> int:
+    return len(msgspec.json.encode(value).decode())
+
+
+def _cut(document: Fields, length: int) -> Fields:
+    return {
+        name: value[:length] + _MARK.format(len(value) - length)
+        if type(value) is str and len(value) > length + _MARK_LENGTH
+        else value
+        for name, value in document.items()
+    }
+
+
+def _excess_fields(document: Fields, budget: int) -> tuple[str, ...]:
+    """The largest fields, as many as must go for the rest to fit with a line of each text."""
+    sizes = {name: _size({name: value}) for name, value in _cut(document, 80).items()}
+    smallest_first = sorted(sizes, key=sizes.__getitem__)
+    kept = bisect_right(list(accumulate(sizes[name] for name in smallest_first)), budget - 3)
+    return tuple(reversed(smallest_first[kept:]))

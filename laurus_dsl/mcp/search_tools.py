@@ -1,0 +1,224 @@
+"""The tools that search."""
+
+from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict, cast
+
+from msgspec import Meta
+
+from laurus_dsl.display.hits import hit_record
+from laurus_dsl.errors import EngineError, UsageError
+from laurus_dsl.index.index import Index
+from laurus_dsl.index.results import Results, is_complete
+from laurus_dsl.mcp.budget import (
+    DEFAULT_MAX_CHARS,
+    FieldNames,
+    Fields,
+    IncludeVectors,
+    MaxChars,
+    fit,
+    leave_out,
+    notes_on,
+)
+from laurus_dsl.mcp.problems import Problem, problems, reporting
+from laurus_dsl.mcp.tool import READS, JsonObject, read_object, tool
+
+Query: TypeAlias = Annotated[str, Meta(description="A query, in the syntax that search describes")]
+Params: TypeAlias = Annotated[
+    JsonObject | None, Meta(description='Values for each $name in the query: {"name": "any text"}')
+]
+Limit: TypeAlias = Annotated[int, Meta(ge=0, description="The most hits to return")]
+Offset: TypeAlias = Annotated[int, Meta(ge=0, description="How many hits to skip")]
+Sort: TypeAlias = Annotated[
+    str | list[str] | None, Meta(description="Order by fields, not score: -year,title")
+]
+Fusion: TypeAlias = Annotated[
+    JsonObject | None,
+    Meta(
+        description='How a hybrid query\'s rankings merge: {"rrf": {"k": 60}} (the default) or '
+        '{"weighted_sum": {"lexical_weight": 0.7, "vector_weight": 0.3}}'
+    ),
+]
+Boosts: TypeAlias = Annotated[
+    JsonObject | None, Meta(description='Score factors by field: {"title": 2.0}')
+]
+_Count: TypeAlias = Annotated[bool, Meta(description="Count every match, for an exact `total`")]
+
+_MOST_QUERIES = 50
+_SHORTEST_TEXT = 200
+#: The characters of a hit other than its id and its document.
+_HIT_OVERHEAD = 60
+
+
+class HitJson(TypedDict):
+    id: str
+    score: float
+    document: Fields
+    distance: NotRequired[Annotated[float, Meta(description="Metres from the query's centre")]]
+
+
+class Page(TypedDict):
+    total: int
+    total_is_exact: Annotated[bool, Meta(description="If false, `total` is a lower bound")]
+    complete: Annotated[bool, Meta(description="If false, hits may be missing: see `warnings`")]
+    results: list[HitJson]
+    next_offset: NotRequired[int]
+    warnings: NotRequired[list[Problem]]
+    why_empty: NotRequired[Problem]
+    vectors_left_out: NotRequired[list[str]]
+    notes: NotRequired[list[str]]
+
+
+class Batch(TypedDict):
+    batch: Annotated[
+        list[dict[str, Any]], Meta(description="For each query, search's reply or {error}")
+    ]
+
+
+@tool(READS, "Search failed")
+def search(
+    index: Index,
+    query: Query,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    fusion: Fusion = None,
+    field_boosts: Boosts = None,
+    params: Params = None,
+    sort: Sort = None,
+    fields: FieldNames = None,
+    include_vectors: IncludeVectors = False,
+    count: _Count = False,
+    max_chars: MaxChars = DEFAULT_MAX_CHARS,
+) -> Page:
+    """Search the committed documents by words, values, place or meaning. get_schema has the fields.
+
+    Words: `rust` (in the default fields), `title:rust`, `title:"exact phrase"`, `title:rus*`,
+      `title:rust~1` (one typo), `title:(rust OR go)`, `title:rust^2` (boost)
+    Values: `year:2024`, `year:>=2020`, `year:[2020 TO 2024]`, `active:true`, `created:2024-03`,
+      `created:>now-7d`, `title:*` (has a value), `*` (every document)
+    Combine: `x AND y`, `x OR y`, `x AND NOT y`, `+required -excluded optional`, `(x OR y) AND z`.
+      Clauses side by side mean OR.
+    Geo: `location:geo_distance(35.55, 139.78, 50km)` (lat, lon, radius),
+      `location:geo_bbox(30, 129, 46, 146)` (south, west, north, east)
+    Geo3d: `position:geo3d_nearest(wgs84(35.55, 139.78), 5)`,
+      `position:geo3d_distance(doc("id"), 100km)`; a centre may also be x, y, z in ECEF metres
+    Vectors: `embedding:"a description"`, `embedding:doc("id")`; filtered:
+      `+year:>2020 embedding:"a description"`
+    Pass text that you did not write in `params`, as in `title:$text`: it is never read as syntax.
+
+    `total` is a lower bound unless `total_is_exact`; set `count` for the exact figure, with `limit`
+    0 for that alone. The next page starts at `next_offset`. With no hits, `why_empty` names the
+    clause responsible.
+    """
+    settings = read_settings(limit, offset, fusion, field_boosts, params, sort)
+    return _page(index, query, settings, fields, include_vectors, count, max_chars)
+
+
+@tool(READS, "Batch search failed")
+def search_batch(
+    index: Index,
+    queries: Annotated[list[str], Meta(max_length=_MOST_QUERIES)],
+    limit: Limit = 10,
+    offset: Offset = 0,
+    params: Params = None,
+    sort: Sort = None,
+    fields: FieldNames = None,
+    include_vectors: IncludeVectors = False,
+    count: _Count = False,
+    max_chars: MaxChars = DEFAULT_MAX_CHARS,
+) -> Batch:
+    """Run several searches, which share the other arguments and divide `max_chars` among them.
+
+    The replies are in the queries' order. A query that fails has {"error": …} in its place.
+    """
+    settings = read_settings(limit, offset, None, None, params, sort)
+    share = max_chars // max(1, len(queries))
+    batch: list[dict[str, Any]] = []
+    for query in queries:
+        try:
+            batch.append({**_page(index, query, settings, fields, include_vectors, count, share)})
+        except (UsageError, EngineError) as error:
+            batch.append({"error": f"{search.failure}: {error}"})
+    if batch and all("error" in reply for reply in batch):
+        errors = (f"queries[{position}]: {reply['error']}" for position, reply in enumerate(batch))
+        raise UsageError("\n".join(("every query failed.", *errors)))
+    return {"batch": batch}
+
+
+def read_params(params: JsonObject | None) -> dict[str, Any] | None:
+    return read_object(params, "Invalid params JSON") if params else None
+
+
+def read_settings(
+    limit: int, offset: int, fusion: Fusion, boosts: Boosts, params: Params, sort: Sort
+) -> dict[str, Any]:
+    """The keyword arguments of `Index.search`."""
+    return {
+        "limit": limit,
+        "offset": offset,
+        "fusion": fusion or None,
+        "field_boosts": read_object(boosts, "Invalid field_boosts JSON") if boosts else None,
+        "params": read_params(params),
+        "sort": sort,
+    }
+
+
+def _page(
+    index: Index,
+    query: str,
+    settings: dict[str, Any],
+    fields: FieldNames,
+    include_vectors: bool,
+    count: bool,
+    max_chars: int,
+) -> Page:
+    offset, params = settings["offset"], settings["params"]
+    with reporting(index, params):
+        results = index.search(query, fields=fields, **settings)
+        diagnostics = list(results.diagnostics)
+        total = offset + len(results.hits) + results.more
+        exact = results.complete and not results.more
+        # An empty page past the end shows only that there are at most `offset` matches.
+        if (count and not exact) or not settings["limit"] or (offset and not results.hits):
+            counted = index.count(query, params=params)
+            total, exact = int(counted), counted.complete
+            diagnostics += (found for found in counted.diagnostics if found not in diagnostics)
+        cause = None if total else index.why_empty(query, params=params)
+
+    page: Page = {
+        "total": total,
+        "total_is_exact": exact,
+        "complete": is_complete(diagnostics),
+        "results": [],
+    }
+    documents = [hit.fields for hit in results.hits]
+    hidden = () if include_vectors or fields is not None else index.schema.vector_fields
+    if vectors := leave_out(documents, hidden):
+        page["vectors_left_out"] = vectors
+    notes = _add_hits(page, results, offset, max_chars)
+    if index.uncommitted:
+        notes.append(f"Writes that searches do not see until `commit`: {index.uncommitted}.")
+    if diagnostics:
+        page["warnings"] = problems(query, diagnostics)
+    if cause:
+        (page["why_empty"],) = problems(query, [cause])
+    if notes:
+        page["notes"] = notes
+    return page
+
+
+def _add_hits(page: Page, results: Results, offset: int, max_chars: int) -> list[str]:
+    """Put the hits that fit on the page. Returns notes on what did not."""
+    hits = results.hits
+    overheads = [_HIT_OVERHEAD + len(hit.id) for hit in hits]
+    fitted = fit([hit.fields for hit in hits], overheads, max_chars, _SHORTEST_TEXT)
+    for hit, document in zip(hits, fitted.documents, strict=False):
+        hit.fields = document
+        page["results"].append(cast(HitJson, hit_record(hit)))
+    notes, sent = notes_on(fitted), len(fitted.documents)
+    if sent and (results.more or sent < len(hits)):
+        page["next_offset"] = offset + sent
+    if sent < len(hits):
+        notes.append(
+            f"Only {sent} of {len(hits)} hits fit `max_chars`. Go on from `next_offset`, or ask "
+            "for fewer `fields`."
+        )
+    return notes

@@ -1,0 +1,120 @@
+"""A function as a tool: its schemas come from its annotations, and its text from its docstring."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from laurus_dsl.diagnostics import closest, quoted
+
+#: An object, or the same as JSON text: upstream's tools take only the text.
+JsonObject: TypeAlias = dict[str, Any] | str
+
+
+class ToolError(Exception):
+    """A failed call. The message is the whole reply."""
+
+
+class Message(Struct, omit_defaults=True):
+    message: str
+
+
+class Effect(NamedTuple):
+    """What a call may do, as the protocol's annotations put it."""
+
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = False
+    open_world: bool = False
+
+
+READS = Effect(read_only=True, idempotent=True)
+CONNECTS = Effect(idempotent=True, open_world=True)
+CREATES = Effect(idempotent=True)
+APPENDS = Effect()
+DESTROYS = Effect(destructive=True, idempotent=True)
+
+
+class Tool:
+    """`function` takes the index (or, if it connects, the session) and then the arguments."""
+
+    def __init__(self, function: Callable[..., Any], effect: Effect, failure: str) -> None:
+        self.function, self.effect = function, effect
+        #: What the message of any error from the library starts with.
+        self.failure = failure
+        self.name = function.__name__
+        signature = inspect.signature(function)
+        self._reply_type = signature.return_annotation
+        _, *parameters = signature.parameters.values()
+        fields = [
+            (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default)
+            for p in parameters
+        ]
+        self._arguments = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
+
+    def listing(self) -> dict[str, Any]:
+        """This tool's entry in the reply to `tools/list`."""
+        return {
+            "name": self.name,
+            "title": self.name.replace("_", " ").capitalize(),
+            "description": inspect.getdoc(self.function),
+            "inputSchema": _json_schema(self._arguments),
+            "outputSchema": _json_schema(self._reply_type),
+            "annotations": {
+                "readOnlyHint": self.effect.read_only,
+                "destructiveHint": self.effect.destructive,
+                "idempotentHint": self.effect.idempotent,
+                "openWorldHint": self.effect.open_world,
+            },
+        }
+
+    def read_arguments(self, given: dict[str, Any]) -> tuple[Any, ...]:
+        """The function's arguments, in order. A null stands for an argument left out."""
+        present = {name: value for name, value in given.items() if value is not None}
+        try:
+            return msgspec.structs.astuple(msgspec.convert(present, self._arguments, strict=False))
+        except msgspec.ValidationError as error:
+            names = self._arguments.__struct_fields__
+            fault = f"{str(error)[:200]}."
+            if (unknown := next((name for name in present if name not in names), None)) is not None:
+                meant = closest(unknown, names)
+                fault = f"there is no {quoted(unknown)}."
+                fault += f" Did you mean `{meant}`?" if meant else ""
+            takes = ", ".join(names) or "no arguments"
+            raise ToolError(f"Invalid arguments: {fault} `{self.name}` takes {takes}.") from None
+
+
+def tool(effect: Effect, failure: str) -> Callable[[Callable[..., Any]], Tool]:
+    return lambda function: Tool(function, effect, failure)
+
+
+def read_object(value: JsonObject, failure: str) -> dict[str, Any]:
+    if not isinstance(value, str):
+        return value
+    try:
+        return msgspec.json.decode(value, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ToolError(f"{failure}: {error}") from None
+
+
+def _json_schema(shape: object) -> dict[str, Any]:
+    """A schema that strict clients accept: no references, and optional rather than nullable."""
+    schema = msgspec.json.schema(shape)
+    definitions = schema.pop("$defs", {})
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = dict(node)
+        options = [plain(option) for option in node.pop("anyOf", ()) if option != {"type": "null"}]
+        if options:
+            node = (options[0] if len(options) == 1 else {"anyOf": options}) | node
+        if reference := node.pop("$ref", None):
+            node = definitions[reference.rpartition("/")[2]] | node
+        if "items" in node:
+            node["items"] = plain(node["items"])
+        if "properties" in node:
+            node["properties"] = {name: plain(inner) for name, inner in node["properties"].items()}
+        return {k: v for k, v in node.items() if k != "title" and v not in (None, [], ())}
+
+    return plain(schema)
