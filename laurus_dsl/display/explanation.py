@@ -22,10 +22,9 @@ def explanation_lines(explanation: Explanation) -> list[str]:
             lines.append(f"  … and {unlisted:,} more")
     if explanation.hits:
         lines += ["", "Hits", "  lexical rank  vector rank       score  id"]
-        lines += (
-            f"  {hit.lexical_rank or '-':>12}  {hit.vector_rank or '-':>11}  {hit.score:10.6f}  {hit.id}"
-            for hit in explanation.hits
-        )
+        for hit in explanation.hits:
+            ranks = f"{hit.lexical_rank or '-':>12}  {hit.vector_rank or '-':>11}"
+            lines.append(f"  {ranks}  {hit.score:10.6f}  {hit.id}")
     return list(map(printable, lines))
 
 
