@@ -17,6 +17,7 @@ from laurus_dsl.errors import UnavailableError, UsageError
 _WEIGHTS = "onnx/model.onnx"
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
+_SECONDS_TO_ANSWER = 5
 _MOST_TOKENS = 512
 # Far more text than 512 tokens hold; cutting first keeps a huge text from being tokenised whole.
 _MOST_CHARACTERS = 20_000
@@ -84,20 +85,27 @@ class Encoder:
 
 def _hub_folder(name: str) -> Path:
     """The model's folder in the Hugging Face cache, downloaded only if it is not there."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HfHubHTTPError
+
+    def require(file: str) -> None:
+        # Unlike a download, this is not retried for half a minute when the hub is out of reach.
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=_SECONDS_TO_ANSWER)
 
     try:
-        cached = [try_to_load_from_cache(name, file) for file in (_TOKENIZER, _WEIGHTS)]
+        cached = [hub.try_to_load_from_cache(name, file) for file in (_TOKENIZER, _WEIGHTS)]
         if isinstance(cached[0], str) and isinstance(cached[1], str):
             return Path(cached[0]).parent
-        folder = Path(hf_hub_download(name, _TOKENIZER)).parent
-        with contextlib.suppress(Exception):  # Most ONNX models have no pooling file.
-            hf_hub_download(name, _POOLING, revision=folder.name)
-        hf_hub_download(name, _WEIGHTS, revision=folder.name)
+        require(_WEIGHTS)
+        folder = Path(hub.hf_hub_download(name, _TOKENIZER)).parent
+        with contextlib.suppress(HfHubHTTPError):  # Most models have no such file.
+            require(_POOLING)
+            hub.hf_hub_download(name, _POOLING, revision=folder.name)
+        hub.hf_hub_download(name, _WEIGHTS, revision=folder.name)
     except Exception as error:  # The hub's client passes on its HTTP library's errors.
-        reason = str(error).strip().partition("\n")[0]
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise UnavailableError(
             f"Cannot get the model {quoted(name, 200)}: it is not a folder here, and downloading "
-            f"its {_TOKENIZER} and {_WEIGHTS} from Hugging Face failed ({reason})"
+            f"its {_TOKENIZER} and {_WEIGHTS} from Hugging Face failed ({reason})."
         ) from None
     return folder

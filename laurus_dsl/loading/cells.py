@@ -30,11 +30,12 @@ def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
 _NUMBERS = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
 _TO_PLAIN = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
 _LONGEST_NUMBER = 400
+_IP_ADDRESS = re.compile(r"[12]?\d?\d(?:\.[12]\d\d){3}")
 
 
 def plain_number(text: str, mark: DecimalMark) -> str | None:
     """`1.234,5` as `1234.5`, or None if it is no number with this decimal mark."""
-    if len(text) > _LONGEST_NUMBER:
+    if len(text) > _LONGEST_NUMBER or _IP_ADDRESS.fullmatch(text):
         return None
     if not text.isascii():
         # Full-width digits, no-break spaces and the minus sign; but `5²` is not 52.

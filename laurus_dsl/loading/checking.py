@@ -36,6 +36,7 @@ class CheckedFile:
         #: The vector fields that are given text, each with the first line that does so.
         self.text_for_vectors: dict[str, int] = {}
         self._spool = Spool()
+        self._rows = 0
         # Eight bytes a row find the few ids that may repeat; a set of all ids would take a hundred.
         self._hashes = [array("q") for _ in range(256)]
         self._repeats: set[int] = set()
@@ -65,7 +66,7 @@ class CheckedFile:
             schema = report.schema = layout.settle(source.separator, dimension_of)
             for lines, columns in raw:
                 self._check(Batch(lines, columns), layout, schema)
-                progress("Checking", report.checked + len(report.bad_lines), rows)
+                progress("Checking", self._rows, rows)
         self._find_repeats()
         self._stop_at_bad_rows(tolerated=self._options.skip_bad_rows and report.checked > 0)
         return schema
@@ -75,13 +76,15 @@ class CheckedFile:
         lines, documents = [], []
         rows = zip(batch.lines, *layout.documents(batch, faults), strict=True)
         for position, (line, document_id, fields) in enumerate(rows):
-            if position in faults:
-                self._report.refuse(line, faults[position])
-                continue
             try:
+                if position in faults:
+                    raise DocumentError(faults[position])
                 document = validate_document(schema, document_id, fields, lists=self._lists)
             except DocumentError as error:
-                self._report.refuse(line, str(error))
+                # A JSON array may be all on one line.
+                shared = batch.lines[max(0, position - 1) : position + 2].count(line) > 1
+                where = f"Row {self._rows + position + 1:,}: " if shared else ""
+                self._report.refuse(line, f"{where}{error}")
                 continue
             for name in schema.vector_fields:
                 if type(document.get(name)) is str:
@@ -90,6 +93,7 @@ class CheckedFile:
             documents.append((document_id, document))
             code = hash(document_id)
             self._hashes[code & 255].append(code)
+        self._rows += len(batch.lines)
         self._report.checked += len(lines)
         self._spool.append((lines, documents))
 
@@ -134,7 +138,7 @@ class CheckedFile:
             outcome = f"Nothing was stored, because of {counted(len(report.bad_lines), 'bad row')}."
             if report.checked:
                 outcome += f" --skip-bad-rows stores the other {report.checked:,}."
-            raise DocumentError("\n".join([*report.bad_rows(), outcome]))
+            raise DocumentError("\n".join([*report.bad_rows(), *report.notes, outcome]))
 
     def runs(self, size: int) -> Iterator[Run]:
         """The documents to store, in the file's order, at most `size` at a time."""

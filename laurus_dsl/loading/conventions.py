@@ -5,6 +5,7 @@ from typing import Any
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError
+from laurus_dsl.loading.names import LATITUDES, LONGITUDES, folded
 from laurus_dsl.loading.options import DateOrder, DecimalMark, LoadOptions
 from laurus_dsl.loading.survey import Choice, Profile, Spellings
 
@@ -25,8 +26,9 @@ class Conventions:
     def decimal_mark(self, column: str) -> DecimalMark:
         own = self._profiles[column].numbers
         mark = self._options.decimal or _proved(own, [p.numbers for p in self._profiles.values()])
-        # Semicolons go with decimal commas. Anywhere else nobody takes 1.234 for a thousand.
-        if not (mark or own.proofs or own.comma_doubt or self._separator == ";"):
+        # Where decimal commas are used, spreadsheets do not separate with commas.
+        no_thousands = self._separator in (",", None) or folded(column) in LATITUDES | LONGITUDES
+        if no_thousands and not (mark or own.proofs or own.comma_doubt):
             return "point"
         return mark or self._harmless(column, own, "--decimal")
 

@@ -19,6 +19,7 @@ from laurus_dsl.loading.batches import (
     check_width,
     too_long,
 )
+from laurus_dsl.loading.names import LATITUDES, LONGITUDES
 from laurus_dsl.loading.report import LoadReport
 
 Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
@@ -26,8 +27,6 @@ Value = tuple[int, Any, int]  # Its first line, the value, and its length in cha
 _CHUNK = 1 << 18
 _DEEPEST = 32
 _SPACE = re.compile(r"[ \t\r\n]*")
-_LATITUDES = {"lat", "latitude"}
-_ON_THE_EARTH = _LATITUDES | {"lon", "lng", "longitude", "alt", "altitude"}
 _WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "document"}}
 
 
@@ -39,8 +38,11 @@ def point_kind(value: dict[str, Any]) -> str | None:
         return {2: "Geo", 3: "Geo3d"}.get(len(coordinates)) if type(coordinates) is list else None
     if keys == {"x", "y", "z"}:
         return "Geo3d"
-    if len(keys) > 1 and keys <= _ON_THE_EARTH and not _LATITUDES.isdisjoint(keys):
-        return "Geo" if len(keys) == 2 else "Geo3d"
+    if keys & LATITUDES and keys & LONGITUDES:
+        if len(keys) == 2:
+            return "Geo"
+        if len(keys) == 3 and keys & {"alt", "altitude"}:
+            return "Geo3d"
     return None
 
 
@@ -52,6 +54,7 @@ def json_batches(
     rows: list[dict[str, Any]] = []
     size = 0
     for number, value, length in _values(start, line, text, report):
+        size += length
         for record in value["results"] if _is_search_output(value) else (value,):
             try:
                 rows.append(_row(record, declared))
@@ -59,7 +62,6 @@ def json_batches(
                 report.refuse(number, str(error))
                 continue
             lines.append(number)
-            size += length
             if len(rows) >= BATCH_ROWS or size > BATCH_CHARACTERS:
                 yield _batch(lines, rows)
                 lines, rows, size = [], [], 0

@@ -11,14 +11,21 @@ from laurus_dsl.loading.batches import Batch, check_width
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.converters import Faults, converter, joined_text, points
 from laurus_dsl.loading.inference import infer_field, new_field, why_text
-from laurus_dsl.loading.names import ID_NAMES, field_name, folded, matching, named_column
+from laurus_dsl.loading.names import (
+    ID_NAMES,
+    LATITUDES,
+    LONGITUDES,
+    field_name,
+    folded,
+    matching,
+    named_column,
+)
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport, listed
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
-_LATITUDE, _LONGITUDE = ("lat", "latitude"), ("lon", "lng", "long", "longitude")
 _POINT_FIELD = "location"
 
 
@@ -41,8 +48,7 @@ class Layout:
                 check_width(len(self._profiles) + 1)
                 name = self._names[column] = self._field_name(column, typed)
                 field = self._declared.get(name)
-                kind = field.kind if field else "Text" if column in ID_NAMES else None
-                self._profiles[column] = Profile(kind, typed=typed)
+                self._profiles[column] = Profile(field.kind if field else None, typed=typed)
             self._profiles[column].add(batch.lines, values)
 
     def _field_name(self, column: str, typed: bool) -> str:
@@ -60,7 +66,8 @@ class Layout:
             named_column(column, self._profiles, "--rename")
         self._id_column = self._find_id()
         skipped = {
-            named_column(name, [*self._profiles, _POINT_FIELD], "--skip") for name in options.skip
+            named_column(name, [*self._profiles, *self._obvious_targets()], "--skip")
+            for name in options.skip
         }
         point_columns = self._point_columns(skipped)
         used = {column for columns in point_columns.values() for column in columns}
@@ -161,21 +168,25 @@ class Layout:
             }
         pair = [
             [c for c in self._profiles if folded(c) in names and c not in skipped]
-            for names in (_LATITUDE, _LONGITUDE)
+            for names in (LATITUDES, LONGITUDES)
         ]
         if any(len(found) != 1 for found in pair):
             return {}
         columns = [found[0] for found in pair]
-        if self._given:
-            targets = [name for name, field in self._declared.items() if field.kind == "Geo"]
-        else:
-            profiles = [self._profiles[column] for column in columns]
-            numeric = all(p.numbers.fits and p.has_values for p in profiles)
-            targets = [_POINT_FIELD] if numeric else []
+        profiles = [self._profiles[column] for column in columns]
+        numeric = all(p.numbers.fits and p.has_values for p in profiles)
+        targets = self._obvious_targets() if self._given or numeric else []
         if len(targets) != 1 or targets[0] in {*self._names.values(), *skipped}:
             return {}
-        self._report.notes.append(f"{quoted(targets[0])} is made from {listed(columns)}.")
+        self._report.notes.append(
+            f"{quoted(targets[0])} is made from {listed(columns)}; --skip {targets[0]} omits it."
+        )
         return {targets[0]: columns}
+
+    def _obvious_targets(self) -> list[str]:
+        if self._given is None:
+            return [_POINT_FIELD]
+        return [name for name, field in self._declared.items() if field.kind == "Geo"]
 
     def _add_point(self, name: str, columns: list[str], conventions: Conventions) -> None:
         kinds = {2: ("Geo", "Geo3d"), 3: ("Geo3d",)}.get(len(columns))

@@ -7,20 +7,17 @@ from typing import TYPE_CHECKING, BinaryIO
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.progress import Progress, no_progress
 from laurus_dsl.embedding import DEFAULT_MODEL, Embedder, load_model
-from laurus_dsl.errors import DocumentError, LaurusError, SchemaError, UnavailableError, UsageError
-from laurus_dsl.loading.batches import BATCH_ROWS
+from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.loading.checking import CheckedFile
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport, listed
+from laurus_dsl.loading.storing import store
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.validation import validate_schema
 
 if TYPE_CHECKING:
     from laurus_dsl.index.store import Store
 
-#: Commits bound the engine's memory, and what a crash leaves in doubt.
-COMMIT_EVERY = 50_000
-_EMBEDDED_AT_ONCE = 250
 _DEFAULTS = LoadOptions()
 
 
@@ -83,7 +80,7 @@ def load_stream(
         else:
             for new in report.inferred:
                 index.add_field(new.name, new.to_dict())
-        _store(index, file, report, progress)
+        store(index, file, report, progress)
     return report
 
 
@@ -139,35 +136,3 @@ def _require_embedder(index: "Store", schema: Schema, name: str, where: str) -> 
             f"{quoted(name)} takes {field.dimension} numbers, and its embedder gives {dimension}. "
             "Nothing was stored."
         )
-
-
-def _store(index: "Store", file: CheckedFile, report: LoadReport, progress: Progress) -> None:
-    embedding = bool(file.text_for_vectors)
-    # Only the store embeds. Other documents are valid already, and go straight to the engine.
-    writer = index if embedding else index.backend
-    sent = written = 0
-    try:
-        for _, documents, are_chunks in file.runs(_EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
-            progress("Embedding" if embedding else "Storing", written, report.checked)
-            sent = written + len(documents)
-            (writer.add_documents if are_chunks else writer.put_documents)(documents)
-            written = sent
-            if written - report.stored >= COMMIT_EVERY:
-                index.commit()
-                report.stored = written
-        progress("Committing", written, None)
-        index.commit()
-        report.stored = written
-    except (LaurusError, KeyboardInterrupt) as error:
-        # A server that went away may be back without what it was sent; a commit proves nothing.
-        if not isinstance(error, UnavailableError):
-            with suppress(LaurusError):
-                index.commit()
-                report.stored = written
-        report.uncertain = sent - report.stored
-        report.stopped_at = file.line_of(report.stored)
-        if isinstance(error, KeyboardInterrupt):
-            error.add_note(report.outcome())
-        else:
-            error.args = (f"{error}\n{report.outcome()}",)
-        raise

@@ -2,28 +2,32 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import lru_cache
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.loading.report import listed
 
 ID_NAMES = ("_id", "id")
+LATITUDES = frozenset({"lat", "latitude"})
+LONGITUDES = frozenset({"lon", "lng", "long", "longitude"})
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """What stays of a name without its letter case, spacing and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name
 
 
-def matching(name: str, choices: Iterable[str]) -> str | None:
+def matching(name: str, choices: Collection[str]) -> str | None:
     """`name` if it is a choice, or else the only choice that it spells another way."""
     wanted = folded(name)
     found = [choice for choice in choices if folded(choice) == wanted]
     return name if name in found else found[0] if len(found) == 1 else None
 
 
-def named_column(name: str, columns: Iterable[str], option: str) -> str:
+def named_column(name: str, columns: Collection[str], option: str) -> str:
     found = matching(name, columns)
     if found is None:
         near = closest(name, columns)

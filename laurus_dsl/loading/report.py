@@ -66,9 +66,10 @@ class LoadReport:
         if self.stopped_at is None:
             return f"Stored {documents} from {self.source} in {self.location}."
         unsent = self.checked - self.stored - self.uncertain
+        doubtful = f", the next {self.uncertain:,} may or may not be," if self.uncertain else ""
         return (
-            f"Of {documents}, the {self.stored:,} before line {self.stopped_at} are stored, "
-            f"the next {self.uncertain:,} may or may not be, and the last {unsent:,} are not."
+            f"Of {documents}, the first {self.stored:,} are stored{doubtful} and the last "
+            f"{unsent:,} are not. Load again from line {self.stopped_at}."
         )
 
     def summary(self) -> str:

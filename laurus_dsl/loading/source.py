@@ -71,6 +71,7 @@ class Source:
         if len(start) > LONGEST_ROW:
             raise too_long(line)
         lines = chain(repeat("\n", line - 1), [start], bounded_lines(text, line + 1))
-        table = Table(lines, [self._options.id] if self._options.id else ID_NAMES, self._report)
+        id_names = [self._options.id] if self._options.id else ID_NAMES
+        table = Table(lines, () if self._options.new_ids else id_names, self._report)
         self.separator = table.separator
         return iter(table)

@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.records import FORMULA
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.batches import (
     BATCH_CHARACTERS,
     BATCH_ROWS,
     LONGEST_ROW,
+    MOST_COLUMNS,
     Batch,
     check_width,
     too_long,
@@ -24,7 +26,6 @@ Row = tuple[int, list[str], int]  # Its first line, its cells, and its length in
 _SEPARATORS = "\t;,|"
 _HEAD_LINES = 50
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_GUARDED = re.compile(r"'+\s*[=+\-@\t\r\n＝＋－＠]")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合計|総計):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[\W\d]*")
 
@@ -150,10 +151,24 @@ def _find_header(
     usual = Counter(filled.values()).most_common(1)[0][0]
     # A title or a note above the table fills few cells; the header names the id column.
     wide = [row for row in rows if filled[row[0]] * 2 > usual]
-    named = [row for row in wide if not id_names.isdisjoint(map(folded, row[1][:1000]))]
+    named = [row for row in wide if _names_id(row[1], id_names)]
+    if named and any(_rivals(row, named[0], filled) for row in wide):
+        named = []  # A value such as ID, for Indonesia, under a header with no id column.
     line, header, _ = (named or wide)[0]
     fitting = sum(len(cells) == len(header) for start, cells, _ in rows if start >= line)
     return (bool(named), len(header) > 1, fitting, len(header)), line
+
+
+def _names_id(cells: list[str], id_names: set[str]) -> bool:
+    return any(len(cell) < 200 and folded(cell) in id_names for cell in cells[:MOST_COLUMNS])
+
+
+def _rivals(row: Row, header: Row, filled: dict[int, int]) -> bool:
+    """Whether `row` is above `header`, and too much like it to be a title or a note."""
+    (line, cells, _), (header_line, names, _) = row, header
+    is_note = filled[line] <= 2 and header_line - 1 not in filled
+    as_full = len(cells) == len(names) and filled[line] >= max(2, filled[header_line] - 1)
+    return line < header_line and (len(names) == 1 or as_full) and not is_note
 
 
 def _column_names(header: list[str], line: int) -> list[str]:
@@ -171,7 +186,7 @@ def _column_names(header: list[str], line: int) -> list[str]:
 
 def _unguarded(cell: str) -> str:
     """Exports put an apostrophe before text that a spreadsheet would run as a formula."""
-    return cell[1:] if _GUARDED.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def _batch(names: list[str], lines: list[int], rows: list[list[str]]) -> Batch:

@@ -1,0 +1,115 @@
+"""The whole `load` command, beside the wheel on parsed documents and `laurus put docs`."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import laurus
+
+from benchmarks.harness import Figure, Vocabulary, timed
+from laurus_dsl.schema.model import Schema
+
+SIZES = (10_000, 60_000)
+SCHEMA = Schema(
+    {
+        "fields": {
+            "title": {"Text": {}},
+            "body": {"Text": {}},
+            "tag": {"Text": {"analyzer": "keyword"}},
+            "year": {"Integer": {}},
+            "price": {"Float": {}},
+            "added": {"DateTime": {}},
+        }
+    }
+)
+# A child's peak counts the process that started it, so a small one stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+Documents = list[tuple[str, dict[str, Any]]]
+
+
+def make_documents(count: int) -> Documents:
+    words = Vocabulary(20_000)
+    pick = words.random.randint
+    return [
+        (
+            f"doc{number}",
+            {
+                "title": words.text(3, 8),
+                "body": words.text(15, 40),
+                "tag": words.words[pick(0, 29)],
+                "year": pick(1950, 2025),
+                "price": pick(100, 99_999) / 100,
+                "added": f"{pick(2015, 2025)}-{pick(1, 12):02}-{pick(1, 28):02}T12:00:00Z",
+            },
+        )
+        for number in range(count)
+    ]
+
+
+def write_files(folder: Path, documents: Documents) -> None:
+    (folder / "schema.toml").write_text(SCHEMA.to_toml())
+    wrapped = (json.dumps({"id": id, "fields": fields}) for id, fields in documents)
+    (folder / "data.jsonl").write_text("\n".join(wrapped))
+    (folder / "data.json").write_text(json.dumps([{"id": id, **row} for id, row in documents]))
+    with open(folder / "data.csv", "w", newline="") as file:
+        rows = ([id, *fields.values()] for id, fields in documents)
+        csv.writer(file).writerows([["id", *SCHEMA.fields], *rows])
+
+
+def measure(*command: object) -> tuple[float, str]:
+    """A command's seconds, and its peak memory in words."""
+    arguments = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    seconds, peak = subprocess.run(arguments, check=True, capture_output=True).stdout.split()
+    return float(seconds), f"{int(peak) >> (20 if sys.platform == 'darwin' else 10)} MB"
+
+
+def wheel_seconds(directory: Path, documents: Documents) -> float:
+    index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(SCHEMA.to_toml()))
+    seconds = timed(lambda: (index.put_documents(documents), index.commit()))
+    index.close()
+    return seconds
+
+
+def figures(folder: Path, count: int) -> Iterator[Figure]:
+    documents = make_documents(count)
+    write_files(folder, documents)
+    wheel = wheel_seconds(folder / "wheel", documents)
+    load = (sys.executable, "-c", "from laurus_dsl.cli.main import main; exit(main())", "load")
+    schema = ("--schema", folder / "schema.toml")
+    cases = [("JSON Lines", "jsonl", schema), ("CSV, schema inferred", "csv", ())]
+    times = []
+    for name, suffix, options in cases:
+        data = folder / f"data.{suffix}"
+        seconds, peak = measure(*load, data, "--index-dir", folder / suffix, *options)
+        times.append(seconds)
+        title = f"{count:,} documents, {name} / the wheel"
+        yield Figure(title, seconds, wheel, peak, "at most 1.5x as long", seconds <= 1.5 * wheel)
+    seconds, peak = measure(*load, folder / "data.json", "--index-dir", folder / "no", "--dry-run")
+    yield Figure(f"{count:,} documents, checking a JSON array without storing", seconds, note=peak)
+    if binary := shutil.which(os.getenv("LAURUS_BIN") or "laurus"):
+        upstream = (binary, "--index-dir", folder / "upstream")
+        measure(*upstream, "create", "index", *schema)
+        seconds, peak = measure(*upstream, "put", "docs", "--file", folder / "data.jsonl")
+        title = f"{count:,} documents, JSON Lines / `laurus put docs`"
+        yield Figure(title, times[0], seconds, f"peer: {peak}")
+
+
+def run() -> list[Figure]:
+    results: list[Figure] = []
+    for count in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            results += figures(Path(folder), count)
+    return results

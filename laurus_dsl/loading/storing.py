@@ -1,0 +1,72 @@
+"""Write a checked file to an index, keeping count of what is committed."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from laurus_dsl.display.progress import Progress
+from laurus_dsl.errors import LaurusError
+from laurus_dsl.loading.batches import BATCH_ROWS
+from laurus_dsl.loading.checking import CheckedFile
+from laurus_dsl.loading.report import LoadReport
+
+if TYPE_CHECKING:
+    from laurus_dsl.index.store import Store
+
+#: Commits bound what a crash leaves in doubt.
+COMMIT_EVERY = 50_000
+_EMBEDDED_AT_ONCE = 250
+
+
+def store(index: "Store", file: CheckedFile, report: LoadReport, progress: Progress) -> None:
+    embedding = bool(file.text_for_vectors)
+    sent = 0
+    try:
+        with _patient_interrupt() as interrupted:
+            for run in file.runs(_EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
+                progress("Embedding" if embedding else "Storing", sent, report.checked)
+                if interrupted:
+                    break
+                sent += len(run.documents)
+                (index.add_documents if run.are_chunks else index.put_documents)(run.documents)
+                if sent - report.stored >= COMMIT_EVERY:
+                    index.commit()
+                    report.stored = sent
+            progress("Committing", sent, None)
+            index.commit()
+            report.stored = sent
+        if interrupted:
+            raise KeyboardInterrupt
+    except (LaurusError, KeyboardInterrupt) as error:
+        # An engine that failed may have lost what it was sent, so no later commit proves anything.
+        report.uncertain = sent - report.stored
+        report.stopped_at = file.line_of(report.stored)
+        index.uncommitted = 0  # Or closing would try to commit, fail too, and hide this report.
+        if isinstance(error, KeyboardInterrupt):
+            error.add_note(report.outcome())
+        else:
+            error.args = (f"{error}\n{report.outcome()}",)
+        raise
+
+
+@contextmanager
+def _patient_interrupt() -> Iterator[list[int]]:
+    """The first Ctrl-C only fills the list, so that the load can stop at a known row."""
+    received: list[int] = []
+    usual = signal.default_int_handler
+    ours = threading.current_thread() is threading.main_thread()
+    if not ours or signal.getsignal(signal.SIGINT) is not usual:
+        yield received
+        return
+
+    def receive(number: int, frame: object) -> None:
+        received.append(number)
+        signal.signal(signal.SIGINT, usual)
+
+    signal.signal(signal.SIGINT, receive)
+    try:
+        yield received
+    finally:
+        signal.signal(signal.SIGINT, usual)
