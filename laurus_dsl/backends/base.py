@@ -45,6 +45,10 @@ class Backend(Protocol):
         """The directory or the endpoint, for messages."""
 
     @property
+    def sorts(self) -> bool:
+        """Whether a search can ask for its hits in order of id."""
+
+    @property
     def takes_lists(self) -> bool:
         """Whether a multi-valued field can be given more than one value."""
 

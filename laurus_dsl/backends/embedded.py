@@ -36,6 +36,7 @@ _T = TypeVar("_T")
 class EmbeddedBackend:
     """Reads take no lock. Everything else takes turns, and may close and reopen the engine."""
 
+    sorts = False
     takes_lists = False
 
     def __init__(self, path: Path) -> None:
@@ -259,6 +260,7 @@ class EmbeddedBackend:
 
     def _rebuild(self, purpose: str, schema: Schema, dropped: Collection[str] = ()) -> None:
         self.commit()
+        schema = schema.with_fields(schema.needed_beside_vectors())
         kept = self._schema.fields.keys() & schema.fields.keys() - set(dropped)
         for name in sorted(kept) if self.stats().document_count else ():
             field = self._schema.fields[name]

@@ -22,7 +22,7 @@ from laurus_dsl.lowering.request import to_request
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import EVERYTHING, Node
 from laurus_dsl.schema.changes import FieldChange
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.fields import Field, read_field
 from laurus_dsl.schema.model import Schema
 
 # Building a vector index or embedding a batch can rightly take this long.
@@ -34,6 +34,7 @@ _CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
 
 
 class GrpcBackend:
+    sorts = True
     takes_lists = True
 
     def __init__(self, endpoint: str, timeout: float) -> None:
@@ -53,7 +54,7 @@ class GrpcBackend:
             return []
         request = to_request(search, schema.vector_fields)
         if not search.vectors:
-            request.lexical_params.SetInParent()  # Spares the server its search for vector clauses.
+            request.lexical_params.SetInParent()  # The server then skips its vector parser.
         return list(map(WireRow, self._channel.call("Search", request).results))
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
@@ -92,18 +93,12 @@ class GrpcBackend:
 
     def add_fields(self, fields: Sequence[Field]) -> None:
         for field in fields:
-            request = index_pb2.AddFieldRequest(name=field.name, field_option=encode_field(field))
-            try:
-                response = self._send("AddField", request, repeatable=False)
-            except EngineError as error:
-                if "already exists in the lexical index" in str(error):
-                    raise _name_was_used(field.name) from None
-                raise
-            try:
-                _require_kept([field], decode_schema(response.schema), "It was not added.")
-            except SchemaError:
+            if field.is_vector:
+                # If the name was a lexical field's, the vectors would corrupt the lexical index.
+                # The server notices only when the new field is lexical too.
+                self._add_field(read_field(field.name, {"Text": {}}, {}))
                 self.delete_field(field.name)
-                raise
+            self._add_field(field)
         if revived := self._with_values(fields):
             for field in fields:
                 self.delete_field(field.name)
@@ -113,6 +108,8 @@ class GrpcBackend:
         self._send("DeleteField", index_pb2.DeleteFieldRequest(name=name), repeatable=False)
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
+        if not dry_run:
+            _require_safe_retyping(self.get_schema(), field)
         request = index_pb2.UpdateFieldRequest(
             name=field.name, field_option=encode_field(field), reindex=reindex, dry_run=dry_run
         )
@@ -182,6 +179,20 @@ class GrpcBackend:
                 raise type(error)(f"{error} {progress}") from None
             written += len(request.documents)
 
+    def _add_field(self, field: Field) -> None:
+        request = index_pb2.AddFieldRequest(name=field.name, field_option=encode_field(field))
+        try:
+            schema = decode_schema(self._send("AddField", request, repeatable=False).schema)
+        except EngineError as error:
+            if "already exists in the lexical index" in str(error):
+                raise _name_was_used(field.name) from None
+            raise
+        try:
+            _require_kept([field], schema, "It was not added.")
+        except SchemaError:
+            self.delete_field(field.name)
+            raise
+
     def _with_values(self, fields: Sequence[Field]) -> list[str]:
         """Which of these new fields show the values of a deleted field of the same name.
 
@@ -193,7 +204,7 @@ class GrpcBackend:
             sample = Search(EVERYTHING, _SAMPLE_SIZE, ranked=False)
             with suppress(EngineError):
                 names.update(*(row.document for row in self.search(sample, Schema({"fields": {}}))))
-        return [field.name for field in fields if field.name in names]
+        return [field.name for field in fields if field.name in names - {"_id"}]
 
     def _creation_failure(self, error: EngineError) -> EngineError:
         try:
@@ -226,6 +237,15 @@ def _batches(request_type: Any, documents: Iterable[tuple[str, Document]]) -> It
     yield request
 
 
+def _require_safe_retyping(schema: Schema, field: Field) -> None:
+    old = schema.fields[field.name]
+    if old.kind != field.kind and (old.is_vector or field.is_vector) and not schema.newer_engine:
+        raise SchemaError(
+            f"Changing {quoted(field.name)} from {old.kind} to {field.kind} would corrupt the "
+            "index on this server. Add a field with another name."
+        )
+
+
 def _name_was_used(name: str) -> SchemaError:
     return SchemaError(
         f"The server still holds a deleted field named {quoted(name)}. Choose another name."
@@ -235,7 +255,7 @@ def _name_was_used(name: str) -> SchemaError:
 def _require_kept(sent: Iterable[Field], kept: Schema, outcome: str) -> None:
     """An older server drops, without a word, the options that it does not know."""
     for field in sent:
-        options = kept.fields[field.name].options
+        options = kept.queryable[field.name].options
         for key in field.options.keys() & {"multi_valued", "quantizer"}:
             if field.options[key] and field.options[key] != options.get(key):
                 raise SchemaError(
