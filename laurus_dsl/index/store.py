@@ -220,6 +220,7 @@ class Store:
                 schema = schema.with_fields(new_fields)
                 batch = self._validated(schema, batch)
             new_fields += divert_bytes(schema, (document for _, document in batch))
+            new_fields += schema.needed_beside_vectors()
             models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
             if new_fields:
                 # The engine would add them by itself, but the wheel forgets them on closing.

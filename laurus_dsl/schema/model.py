@@ -11,6 +11,7 @@ from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.schema.fields import ID_FIELD, NEWER_OPTIONS, Field, read_field
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
+_DECLARED_ID = read_field("_id", {"Text": {"analyzer": "keyword", "term_vectors": False}}, {})
 
 
 class Schema:
@@ -28,10 +29,14 @@ class Schema:
         self.dynamic_field_policy: str = data.get("dynamic_field_policy") or "Dynamic"
         if self.dynamic_field_policy not in POLICIES:
             raise SchemaError(f"`dynamic_field_policy` must be one of {', '.join(POLICIES)}.")
-        self.fields: Mapping[str, Field] = {
+        fields = {
             name: read_field(name, option, self.analyzers)
             for name, option in data["fields"].items()
         }
+        self._declares_id = "_id" in fields and fields["_id"].is_keyword
+        if self._declares_id:
+            del fields["_id"]
+        self.fields: Mapping[str, Field] = fields
         #: The fields that a query may name: the declared ones and `_id`.
         self.queryable: Mapping[str, Field] = {**self.fields, "_id": ID_FIELD}
         #: The fields that a clause without a field searches.
@@ -78,11 +83,12 @@ class Schema:
         return tuple(self._data)
 
     def to_dict(self) -> dict[str, Any]:
+        fields = {"_id": _DECLARED_ID, **self.fields} if self._declares_id else self.fields
         return {
             **{key: value for key, value in self._data.items() if value},
             "default_fields": list(self.default_fields),
             "dynamic_field_policy": self.dynamic_field_policy,
-            "fields": {name: field.to_dict() for name, field in self.fields.items()},
+            "fields": {name: field.to_dict() for name, field in fields.items()},
         }
 
     def to_json(self) -> str:
@@ -97,6 +103,15 @@ class Schema:
         data = self.to_dict()
         data["fields"].update({field.name: field.to_dict() for field in fields})
         return Schema(data)
+
+    def needed_beside_vectors(self) -> list[Field]:
+        """The fields to add before a vector is written (`vectors-only`).
+
+        With no lexical field, 0.13.2 puts vectors in its lexical segments and cannot read those
+        back. Declaring `_id`, which every document has anyway, prevents that.
+        """
+        only_vectors = 0 < len(self.vector_fields) == len(self.fields)
+        return [_DECLARED_ID] if only_vectors and not self._declares_id else []
 
     def engine_embedder(self, field: Field) -> str | None:
         """The name of the embedder with which the engine itself turns text into `field`."""

@@ -182,8 +182,11 @@ def validate_field(field: Field, schema: Schema) -> None:
     owner = schema.fields.get(field.name.removesuffix(SUFFIX))
     if field.name.endswith(SUFFIX) and not (owner and owner.kind == "Bytes"):
         raise SchemaError(f"{where}: names that end in `{SUFFIX}` are kept for Bytes fields.")
-    if field.is_vector and not {"/", "\\"}.isdisjoint(field.name):
-        raise SchemaError(f"{where}: the engine names files after vector fields, so omit slashes.")
+    if field.is_vector and (field.name.startswith(".") or {"/", "\\", ":"} & {*field.name}):
+        raise SchemaError(
+            f"{where}: the engine names files after vector fields, "
+            "so omit slashes, colons and a leading dot."
+        )
     if spelling := _OTHER_ENGINES.get(field.kind.lower()):
         raise SchemaError(f"{where}: unknown type {quoted(field.kind)}. Write {spelling}.")
     require_known(where, "type", field.kind, _FIELD_TYPES)

@@ -19,6 +19,7 @@ from laurus_dsl.backends.wire_values import decode_document, encode_document
 from laurus_dsl.errors import LaurusError, NoIndexError
 from laurus_dsl.lowering.fusion import RRF, WeightedSum
 from laurus_dsl.schema.documents import Several, validate_document
+from laurus_dsl.schema.fields import read_field
 
 _CHANGES = {"metadata_only": 1, "reindex": 2, "destructive": 3}
 
@@ -108,7 +109,9 @@ class Servicer:
 
     def _field(self, request):
         message = index_pb2.Schema(fields={request.name: request.field_option})
-        return decode_schema(message).fields[request.name]
+        return read_field(
+            request.name, decode_schema(message).to_dict()["fields"][request.name], {}
+        )
 
     def _documents(self, request):
         schema = self.backend.get_schema()

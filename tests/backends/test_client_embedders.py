@@ -1,0 +1,58 @@
+"""Text for a vector field, embedded on the client before it is written."""
+
+import pytest
+
+from laurus_dsl.errors import DocumentError, UsageError
+from laurus_dsl.index.opening import connect
+from support.stored import SCHEMA
+
+
+class Lengths:
+    """An embedder whose vectors are easy to predict."""
+
+    def __init__(self, model="lengths"):
+        self.model = model
+        self.batches = []
+
+    def __call__(self, texts):
+        self.batches.append(len(texts))
+        return [[1.0, len(text)] for text in texts]
+
+
+def test_texts_are_embedded_in_batches(index):
+    embedder = index.embedders["vec"] = Lengths()
+    index.create_index(SCHEMA)
+    documents = [(str(n), {"vec": "x" * n}) for n in range(300)]
+    index.put_documents([*documents, ("raw", {"vec": [3, 4]})])
+    assert embedder.batches == [256, 44]
+    assert index.get_documents("299") == [{"vec": [1.0, 299.0]}]
+    assert index.get_documents("raw") == [{"vec": [3.0, 4.0]}]
+    assert documents[2] == ("2", {"vec": "xx"})
+
+
+@pytest.mark.parametrize(
+    ("vectors", "message"), [([[1, 2, 3]], "has 3 numbers"), ([], "gave 0 vectors for 1")]
+)
+def test_a_wrong_embedding_is_refused(tmp_path, vectors, message):
+    with connect(tmp_path, embedders={"vec": lambda texts: vectors}) as index:
+        index.create_index(SCHEMA)
+        with pytest.raises(DocumentError, match=message):
+            index.put_document("a", {"vec": "text"})
+        assert index.get_documents("a") == []
+
+
+def test_a_directory_remembers_its_model(tmp_path):
+    with connect(tmp_path, embedders={"vec": Lengths("first/model")}) as index:
+        index.create_index(SCHEMA)
+        assert index.remembered_models() == {}
+        index.put_document("a", {"vec": "text"})
+    refused = pytest.raises(UsageError, match=r"`first/model`.*`second/model`")
+    with connect(tmp_path, embedders={"vec": Lengths("second/model")}) as index, refused:
+        index.put_document("b", {"vec": "text"})
+    with connect(tmp_path) as index:
+        assert index.embedder_for("vec").model == "first/model"
+        assert index.embedder_for("vec") is index.embedder_for("vec")
+        index.update_field("year", {"Float": {}}, reindex=True)
+        assert index.remembered_models() == {"vec": "first/model"}
+        index.update_field("vec", {"Flat": {"dimension": 3}}, reindex=True)
+        assert index.embedder_for("vec") is None

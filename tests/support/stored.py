@@ -1,0 +1,44 @@
+"""A small schema and plain backend searches, for tests of what is stored."""
+
+from laurus_dsl.lowering.search import QueryVector, Search
+from laurus_dsl.lowering.tree import EVERYTHING
+
+SCHEMA = {
+    "fields": {
+        "title": {"Text": {}},
+        "tag": {"Text": {"analyzer": "keyword"}},
+        "year": {"Integer": {}},
+        "price": {"Float": {}},
+        "active": {"Boolean": {}},
+        "created": {"DateTime": {}},
+        "place": {"Geo": {}},
+        "position": {"Geo3d": {}},
+        "blob": {"Bytes": {}},
+        "vec": {"Flat": {"dimension": 2}},
+    },
+    "default_fields": ["title"],
+}
+
+
+def found(index, node=EVERYTHING):
+    """The ids that one lowered query finds, sorted, with repeats."""
+    return sorted(row.id for row in index.backend.search(Search(node, 100_000), index.schema))
+
+
+def near(index, vector=(1, 1), field="vec"):
+    search = Search(None, 100_000, vectors=[QueryVector(field, list(vector))])
+    return sorted(row.id for row in index.backend.search(search, index.schema))
+
+
+def edition(title, count):
+    """`count` documents that share a title, and have ids "0", "1" and so on."""
+    return [(str(n), {"title": title, "year": n, "vec": [1, n]}) for n in range(count)]
+
+
+def assert_whole(index, title, count):
+    """Check that the index holds exactly `edition(title, count)`, in each of its parts."""
+    ids = sorted(map(str, range(count)))
+    hits = index.search(f"title:{title}", limit=count).hits
+    assert sorted((hit.id, hit.fields) for hit in hits) == sorted(edition(title, count))
+    assert found(index) == ids
+    assert near(index) == ids
