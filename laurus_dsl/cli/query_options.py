@@ -34,10 +34,10 @@ def add_query_options(parser: argparse.ArgumentParser, *, paging: bool = True) -
         parser.add_argument(
             "--boost", action="append", default=[], metavar="FIELD=N", help="weigh a field"
         )
-    _take_leading_dashes(parser)
+    take_leading_dashes(parser)
 
 
-def _take_leading_dashes(parser: argparse.ArgumentParser) -> None:
+def take_leading_dashes(parser: argparse.ArgumentParser) -> None:
     """Let `-spam` and `--sort -year` be values. argparse has no public way to say so."""
     parse_optional = parser._parse_optional
 

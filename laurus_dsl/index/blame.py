@@ -24,6 +24,8 @@ def why_empty(compiled: Compiled, run: Run, uncommitted: int) -> Diagnostic | No
         found = _finding(whole, "The index has no committed documents")
     elif query.lexical is not None and not _has_hits(run, query.lexical):
         found = _blame(run, query.lexical)
+    elif not query.vectors:
+        return None  # Another thread or client has committed a match since the first look.
     else:
         field = quoted(query.vectors[0].field.name)
         found = _finding(query.vectors[0].span, f"No matching document has a vector in {field}")
@@ -39,7 +41,7 @@ def _finding(span: Span, message: str, *hints: str, fix: Fix | None = None) -> D
 
 def _has_hits(run: Run, node: q.Node) -> bool:
     settled = settle(run, lower_node(node, run.target))
-    return next(unranked_matches(run, settled, wanted=1), None) is not None
+    return next(unranked_matches(run, settled, first_page=1), None) is not None
 
 
 def _documents(run: Run, node: q.Node) -> str:
@@ -95,7 +97,7 @@ def _near_misses(run: Run, term: q.Term) -> Iterator[str]:
         q.Fuzzy(term.start, term.end, field, token, 1 + (len(token) > 5)), run.target
     )
     if len(token) > 3 and (is_exact(fuzzy) or field.is_keyword):
-        for row in islice(unranked_matches(run, fuzzy, wanted=20), 20):
+        for row in islice(unranked_matches(run, fuzzy, first_page=20), 20):
             value = row.id if field.name == "_id" else row.document.get(field.name, "")
             yield from field.analyzer.tokens(value)
 

@@ -163,7 +163,10 @@ def _steps(compiled: Compiled) -> Iterator[Step]:
 
 def _lexical_step(query: Node) -> Step:
     if is_flat(query):
-        return Step("Fetch the matches in index order, as they all score the same")
+        return Step(
+            "Fetch the matches page by page, as they all score the same",
+            (Workaround.SHUFFLED_PAGES,),
+        )
     tiers = ", ".join(map(str, TIERS[:3]))
     action = f"Fetch the best {tiers}, … as far as the page needs, each lot by score, then id"
     guard = (Workaround.EARLY_STOP,) if needs_rank_guard(query) else ()

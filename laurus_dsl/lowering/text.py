@@ -94,7 +94,7 @@ def lower_fuzzy(leaf: q.Fuzzy, target: Target, negated: bool) -> Node:
 
 def lower_pattern(leaf: q.Pattern, target: Target) -> Node:
     field, globs = leaf.field, leaf.globs
-    tests = [_glob_test(glob) for glob in globs]
+    tests = [glob_test(glob) for glob in globs]
     rough = _all_of([_wildcard(field, glob) for glob in globs])
     literals = [glob[0] for glob in globs if len(glob) == 1 and is_bare(glob[0])]
     wide = _all_of([Token(field.name, token) for token in literals if field.addressable])
@@ -176,7 +176,7 @@ def _cover(field: Field, glob: q.Glob, target: Target) -> Node | None:
     return Spelled(field.name, f"{text}~{edits}") if edits <= _MOST_EDITS else None
 
 
-def _glob_test(glob: q.Glob) -> _TokenTest:
+def glob_test(glob: q.Glob) -> _TokenTest:
     if len(glob) == 1:
         return glob[0].__eq__
     if glob[0] == glob[-1] == "" and glob[1::2] == ("*", "*"):

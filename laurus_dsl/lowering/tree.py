@@ -165,7 +165,7 @@ def is_exact(node: Node) -> bool:
 
 
 def is_flat(node: Node) -> bool:
-    """Whether all hits get one score. The engine lists such hits in index order, page by page."""
+    """Whether all hits get one score."""
     if isinstance(node, Bool):
         return not node.should and all(map(is_flat, node.must))
     if isinstance(node, Boosted):

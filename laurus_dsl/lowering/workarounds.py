@@ -10,6 +10,7 @@ from enum import StrEnum
 class Workaround(StrEnum):
     EARLY_STOP = "early-stop"
     UNSTABLE_TIES = "unstable-ties"
+    SHUFFLED_PAGES = "shuffled-pages"
     EXPANSION_CAP = "expansion-cap"
     IGNORED_EXCLUSION = "ignored-exclusion"
     NO_ESCAPES = "no-escapes"

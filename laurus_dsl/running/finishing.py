@@ -24,7 +24,7 @@ from laurus_dsl.lowering.tree import (
     unscored,
 )
 from laurus_dsl.running.run import Key, Run, Scored, key_of
-from laurus_dsl.running.streams import engine_count, engine_rows
+from laurus_dsl.running.streams import TIERS, engine_count, engine_rows
 
 
 class _Judge(NamedTuple):
@@ -34,14 +34,14 @@ class _Judge(NamedTuple):
     ceiling: float
 
 
-def matches(run: Run, node: Node, wanted: int) -> Iterator[Row]:
-    """Every hit of a settled `node`, best first, in the same order whatever `wanted` is."""
-    return engine_rows(run, node, wanted) if is_exact(node) else _finished(run, node, wanted)
+def matches(run: Run, node: Node, first_page: int = TIERS[0]) -> Iterator[Row]:
+    """Every hit of a settled `node`, best first. `first_page` can change the order of ties."""
+    return (engine_rows if is_exact(node) else _finished)(run, node, first_page)
 
 
-def unranked_matches(run: Run, *nodes: Node, wanted: int = 1_000) -> Iterator[Row]:
+def unranked_matches(run: Run, *nodes: Node, first_page: int = 1_000) -> Iterator[Row]:
     """Every document that matches all of `nodes`, in index order."""
-    return matches(run, unscored(*nodes), wanted)
+    return matches(run, unscored(*nodes), first_page)
 
 
 def count_matches(run: Run, node: Node) -> int:
@@ -100,7 +100,7 @@ def _flattened(node: Node) -> Bool:
     return Bool(must, node.should, prohibited, filters if must or filters else [EVERYTHING])
 
 
-def _finished(run: Run, node: Node, wanted: int) -> Iterator[Row]:
+def _finished(run: Run, node: Node, first_page: int) -> Iterator[Row]:
     root = _flattened(node)
     (must, loose_must), (filters, loose_filters) = _split(root.must), _split(root.filter)
     (should, loose_should), (must_not, loose_not) = _split(root.should), _split(root.must_not)
@@ -119,7 +119,7 @@ def _finished(run: Run, node: Node, wanted: int) -> Iterator[Row]:
     judge, ceiling = _judge_of_group(run, rest, among, needs_optional=False)
 
     waiting: list[tuple[float, int, Row]] = []
-    for place, row in enumerate(engine_rows(run, main, max(4 * wanted, 200))):
+    for place, row in enumerate(engine_rows(run, main, 4 * first_page)):
         # No later hit can score more than this.
         best_to_come = row.score + ceiling
         while waiting and -waiting[0][0] >= best_to_come:

@@ -130,7 +130,7 @@ def _contenders(
     stride = 0.0
     for _ in range(_ROUNDS):
         clauses = [node] if bound is None else [node, within(bound)]
-        rows = list(islice(unranked_matches(run, *clauses, wanted=size), size))
+        rows = list(islice(unranked_matches(run, *clauses, first_page=size), size))
         limit = inf if bound is None else bound
         values = sorted(m for row in rows if (m := measure(row)) is not None and m <= limit)
         if len(rows) < size and (bound is None or len(values) >= wanted):

@@ -28,7 +28,7 @@ def ranked_rows(run: Run, plan: Plan, wanted: int, with_ranks: bool = False) -> 
     assert query is not None
     if plan.sort or plan.nearest_first:
         return _ordered_rows(run, plan, query, wanted)
-    return (matches if plan.deferred else engine_rows)(run, query, wanted)
+    return (matches if plan.deferred else engine_rows)(run, query)
 
 
 def all_rows(run: Run, plan: Plan) -> Iterator[Row]:

@@ -114,7 +114,7 @@ class VectorRanking:
             yield from unsure.values()
 
     def _all_matches(self) -> Iterator[Row]:
-        return unranked_matches(self._run, self._restriction or EVERYTHING, wanted=NARROW + 1)
+        return unranked_matches(self._run, self._restriction or EVERYTHING, first_page=NARROW + 1)
 
     def _narrow_matches(self) -> list[Row] | None:
         restriction = self._restriction

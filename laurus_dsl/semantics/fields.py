@@ -3,7 +3,7 @@
 import re
 
 from laurus_dsl.diagnostics import Span, closest, quoted, replacement
-from laurus_dsl.schema.analysis import OPAQUE
+from laurus_dsl.schema.analysis import KEYWORD, OPAQUE
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics.context import Refusal, refusal
@@ -113,4 +113,6 @@ def assumed_field(name: str, value: tree.Value) -> Field:
         texts = [b.content for b in bounds if isinstance(b, (tree.Word, tree.Quoted))]
         dated = any(as_number(t) is None and (t[:1].isdigit() or t[:3] == "now") for t in texts)
         kind = "DateTime" if dated else "Float"
-    return Field(name, kind, {}, analyzer=OPAQUE)
+    # Only a keyword can be empty, and to drop `owner:""` would be to call it an error.
+    is_empty = bool(name) and isinstance(value, tree.Quoted) and not value.content
+    return Field(name, kind, {}, analyzer=KEYWORD if is_empty else OPAQUE)

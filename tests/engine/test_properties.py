@@ -107,7 +107,7 @@ def test_sorting_by_fields(worn):
         ordered = sorted((documents[serial] for serial in expected), key=lambda d: d["_id"])
         for name, descending in reversed(keys):
             valued = [document for document in ordered if name in document]
-            valued.sort(key=lambda document: document[name], reverse=descending)  # noqa: B023
+            valued.sort(key=lambda document: document[name], reverse=descending)
             ordered = valued + [document for document in ordered if name not in document]
         sort, offset = [("-" if down else "") + name for name, down in keys], rng.choice([0, 7])
         hits = index.search(text, sort=sort, offset=offset).hits
