@@ -1,0 +1,32 @@
+"""Edits to a query's structure that several fixes share."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from laurus_dsl.diagnostics import Edit, Span
+from laurus_dsl.lint.rule import Place
+from laurus_dsl.syntax import tree
+
+
+def insertion(position: int, text: str) -> Edit:
+    return Edit(Span(position, position), text)
+
+
+def parentheses(node: tree.Node) -> tuple[Edit, Edit]:
+    return insertion(node.start, "("), insertion(node.end, ")")
+
+
+def removal(place: Place) -> tuple[Edit, ...]:
+    """Edits that take a clause out with its operator; none if it is alone in its list."""
+    clause, holder = place.clause, place.holder
+    row: Sequence[tree.Chain] = place.chains if isinstance(holder, tree.Clause) else holder.operands
+    if len(row) == 1:
+        return ()
+    at = bisect_left(row, clause.start, key=lambda each: each.start)
+    span = Span(row[at - 1].end, clause.end) if at else Span(clause.start, row[1].start)
+    if type(holder) is tree.And and len(row) == 2 and holder is place.chain:
+        other = holder.operands[1 - at]
+        if other.prefix is None and len(place.chains) > 1:
+            # Without its AND, the other clause would become optional.
+            return Edit(span, ""), insertion(other.start, "+")
+    return (Edit(span, ""),)

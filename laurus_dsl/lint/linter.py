@@ -1,0 +1,244 @@
+"""Every rule applied to a query, and to the passages of a file."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
+from laurus_dsl.errors import QueryError
+from laurus_dsl.lint import geo, logic, operators, words
+from laurus_dsl.lint.editing import removal
+from laurus_dsl.lint.ignores import MARK, UNUSED_IGNORE, Ignore, ignores_in
+from laurus_dsl.lint.meaning import whole_meaning
+from laurus_dsl.lint.rule import OPT_IN, ClauseRule, places
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.checker import PARTLY_DROPPED, check
+from laurus_dsl.syntax import tree
+from laurus_dsl.syntax.files import NotUtf8, Passage
+from laurus_dsl.syntax.parser import parse
+
+CLAUSE_RULES = [
+    each
+    for module in (operators, words, geo)
+    for each in vars(module).values()
+    if isinstance(each, ClauseRule)
+]
+#: A query that does not parse has not been checked at all, so this is never silenced.
+ALWAYS = frozenset({"syntax-error", "limit-exceeded"})
+_MOST_FINDINGS = 100
+_MOST_ROUNDS = 50
+_CURED_BY_REMOVAL = ("dropped-clause", logic.DUPLICATE_CLAUSE.name)
+
+
+class Finding(NamedTuple):
+    """A diagnostic about `passage.query`."""
+
+    passage: Passage
+    diagnostic: Diagnostic
+
+
+class Linter:
+    """`select` of None means the default rules; `raw` also holds queries to the bare engine."""
+
+    def __init__(
+        self,
+        schema: Schema | None = None,
+        *,
+        select: Collection[str] | None = None,
+        extend_select: Collection[str] = (),
+        ignore: Collection[str] = (),
+        raw: bool = False,
+    ) -> None:
+        self.schema, self.raw = schema, raw
+        self._select, self._extend_select, self._ignore = select, extend_select, ignore
+        self._signs = [(re.compile(each.sign).search, each) for each in CLAUSE_RULES]
+
+    def is_enabled(self, rule: str) -> bool:
+        if rule in self._ignore:
+            return rule in ALWAYS
+        if rule in ALWAYS or rule in self._extend_select:
+            return True
+        return rule not in OPT_IN if self._select is None else rule in self._select
+
+    def check_query(self, text: str) -> list[Diagnostic]:
+        """The findings on one query, in order of position."""
+        try:
+            syntax = parse(text)
+        except QueryError as error:
+            return error.diagnostics
+        typed, problems = check(syntax, self.schema)
+        found: list[Diagnostic] = []
+        misread = False
+        if suspected := [each for search, each in self._signs if search(text)]:
+            misread = self._inspect_clauses(syntax, suspected, found)
+        root = typed.lexical
+        while type(root) is q.Boost:
+            root = root.node
+        if type(root) is q.Bool and not misread:
+            logic.inspect(root, text, found.append)
+        if not (found or problems or self.raw):
+            return found
+        found = _without_noise(found[:_MOST_FINDINGS], problems)
+        if self.raw and not any(problem.severity == "error" for problem in problems):
+            from laurus_dsl.lint.raw import inspect_raw
+
+            found += inspect_raw(syntax, typed, problems, self.schema)
+        found = [each for each in found if self.is_enabled(each.rule)]
+        if any(each.rule in _CURED_BY_REMOVAL for each in found):
+            found = self._with_removals(syntax, found)
+        return sorted(found, key=lambda each: each.span)
+
+    def check_passages(self, passages: Iterable[Passage]) -> Iterator[Finding]:
+        """The findings on a file, as it is read."""
+        try:
+            for passage, ignores, own in _under_ignores(passages):
+                found = self.check_query(passage.query) if passage.query else []
+                if ignores:
+                    judged = None if any(each.rule in ALWAYS for each in found) else self._judged
+                    found = _unsilenced(found, ignores)
+                    if self.is_enabled(UNUSED_IGNORE.name):
+                        for ignore in own:
+                            yield from (Finding(ignore.comment, f) for f in ignore.faults(judged))
+                for diagnostic in found:
+                    yield Finding(passage, diagnostic)
+        except NotUtf8 as error:
+            yield unreadable(error)
+
+    def fix_passages(
+        self, passages: Iterable[Passage], *, unsafe: bool = False
+    ) -> Iterator[tuple[str, str]]:
+        """Each passage's source, before and after its fixes. Raises `NotUtf8`."""
+        for passage, ignores, _ in _under_ignores(passages):
+            yield passage.source, self._fixed(passage, ignores, unsafe).source
+
+    def _inspect_clauses(
+        self, syntax: tree.Query, suspected: list[ClauseRule], found: list[Diagnostic]
+    ) -> bool:
+        """Add to `found`, and say whether the query is misread as a whole."""
+        misread = False
+        clauses = places(syntax.chains, self.schema)
+        for rule, _, inspect, misreads in suspected:
+            for place in clauses:
+                if (diagnostic := inspect(rule, place, syntax.text)) and self.is_enabled(rule.name):
+                    found.append(diagnostic)
+                    misread = misread or misreads
+                    if len(found) >= _MOST_FINDINGS:
+                        return misread
+        return misread
+
+    def _with_removals(self, syntax: tree.Query, found: list[Diagnostic]) -> list[Diagnostic]:
+        """Offer to remove idle clauses, as a safe fix where the meaning is seen to stay."""
+        text = syntax.text
+        by_span = {place.clause.span: place for place in places(syntax.chains, self.schema)}
+        before = whole_meaning(text, self.schema)
+        # Each proof reads the whole query again, so a long one gets a few at a time.
+        proofs = 1 + 20_000 // len(text)
+        for at, each in enumerate(found):
+            place = by_span.get(each.span) if each.rule in _CURED_BY_REMOVAL else None
+            if place and proofs and (edits := removal(place)):
+                proofs -= 1
+                after = whole_meaning(apply_edits(text, edits), self.schema)
+                safe = before is not None and after == before
+                found[at] = replace(each, fix=Fix("Remove it", edits, safe))
+        return found
+
+    def _fixed(self, passage: Passage, ignores: list[Ignore], unsafe: bool) -> Passage:
+        """Apply one fix at a time, since each may change what the others should do."""
+        found = _unsilenced(self.check_query(passage.query), ignores) if passage.query else []
+        for _ in range(_MOST_ROUNDS):
+            for each in found:
+                if not (each.fix and (each.fix.safe or unsafe)):
+                    continue
+                if fixed := apply_fix(passage, each.fix):
+                    left = _unsilenced(self.check_query(fixed.query), ignores)
+                    if not any(problem.rule in ALWAYS for problem in left):
+                        passage, found = fixed, left
+                        break
+            else:
+                break
+        return passage
+
+    @cached_property
+    def _judged(self) -> frozenset[str]:
+        """The rules whose silence shows that an ignore comment is not needed."""
+        from laurus_dsl.lint.catalog import RAW_RULES, RULES
+
+        idle = set() if self.raw else {rule.name for rule in RAW_RULES}
+        names = RULES if self.schema else (each.rule.name for each in CLAUSE_RULES)
+        return frozenset(name for name in names if self.is_enabled(name) and name not in idle)
+
+
+def unreadable(error: NotUtf8) -> Finding:
+    message, _, hint = str(error).partition(". ")
+    fault = Diagnostic("syntax-error", "error", Span(0, 0), message, (hint,))
+    return Finding(Passage(error.line, ""), fault)
+
+
+def apply_fix(passage: Passage, fix: Fix) -> Passage | None:
+    """The passage with a fix applied, or None if that would damage its comments or layout."""
+    query = passage.query
+    indent = query[: len(query) - len(query.lstrip())]
+    fixed = indent + apply_edits(query, fix.edits).lstrip()
+    return None if fixed == query else passage.rewritten(fixed)
+
+
+def _overlap(a: Diagnostic, b: Diagnostic) -> bool:
+    return a.span.start < b.span.end and b.span.start < a.span.end
+
+
+def _without_noise(found: list[Diagnostic], problems: list[Diagnostic]) -> list[Diagnostic]:
+    """The checker's problems and the rules' findings, less those that follow from another."""
+    if not problems:
+        return found
+    misreading = {each.rule.name for each in CLAUSE_RULES if each.misread}
+    causes = [each for each in found if each.rule in misreading]
+    kept = [
+        problem
+        for problem in problems
+        if problem.severity == "error" or not any(_overlap(problem, cause) for cause in causes)
+    ]
+    # These two make a clause optional or required against appearances, and say so themselves.
+    explained = any(
+        problem.rule == "required-in-or" or problem.hints[:1] == (PARTLY_DROPPED,)
+        for problem in problems
+    )
+    independent = misreading | {"mixed-and-or", logic.NEVER_MATCHES.name}
+    for each in found:
+        if each.rule == logic.OPTIONAL_CLAUSE.name and explained:
+            continue
+        if each.rule in independent or not any(_overlap(each, problem) for problem in problems):
+            kept.append(each)
+    return kept
+
+
+def _unsilenced(found: list[Diagnostic], ignores: list[Ignore]) -> list[Diagnostic]:
+    return [
+        each
+        for each in found
+        if each.rule in ALWAYS or not any(ignore.silences(each.rule) for ignore in ignores)
+    ]
+
+
+def _under_ignores(
+    passages: Iterable[Passage],
+) -> Iterator[tuple[Passage, list[Ignore], list[Ignore]]]:
+    """Each passage with all the ignore comments in force on it, and those that are its own."""
+    standing: list[Ignore] = []
+    pending: list[Ignore] = []
+    none: list[Ignore] = []
+    for passage in passages:
+        if MARK in passage.source:
+            pending += ignores_in(passage)
+        if not passage.query:
+            yield passage, none, none
+        elif pending:
+            yield passage, pending + standing, pending
+            standing, pending = standing + [each for each in pending if each.whole_file], []
+        else:
+            yield passage, standing, none
+    if pending:
+        yield Passage(0, ""), pending, pending

@@ -1,0 +1,1 @@
+"""The language server: the linter, the formatter and completion, for editors."""

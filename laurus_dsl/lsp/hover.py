@@ -1,0 +1,52 @@
+"""What to say about the field, function or word under the pointer."""
+
+from laurus_dsl.diagnostics import Span
+from laurus_dsl.editor.reading import Reading, Step
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.dates import calendar_span, format_instant
+from laurus_dsl.syntax.functions import FUNCTIONS
+from laurus_dsl.syntax.tree import Quoted, Word
+
+_OPERATORS = {
+    "AND": "Both clauses must match. AND binds tighter than OR.",
+    "OR": "Either clause may match.",
+    "FUZZ": "After a word, the most edits (2 by default); after a phrase, the widest gap.",
+    "BOOST": "Multiplies the clause's score.",
+}
+
+
+def hover(text: str, offset: int, schema: Schema | None) -> tuple[Span, str] | None:
+    """A span of the query and plain text about it."""
+    for step in Reading(text).steps:
+        if step.token.start <= offset < step.token.end and step.fits:
+            about = _about(step, schema.queryable.get(step.field or "") if schema else None)
+            return (step.token.span, about) if about else None
+    return None
+
+
+def _about(step: Step, field: Field | None) -> str | None:
+    token = step.token
+    if token.type == "FUNCTION":
+        function = FUNCTIONS.get(token.text[:-1].lower())
+        return function and f"{function.signature}\n{function.summary}, as in {function.example}"
+    if token.type in ("PREFIX", "LOWER_NOT"):
+        return "The clause must match." if token.text == "+" else "The clause must not match."
+    if field and token.type == "FIELD":
+        options = (f"{key} = {value}" for key, value in field.options.items())
+        return f"{field.name}: {field.label}\n{', '.join(options)}".strip()
+    if field and isinstance(token, (Word, Quoted)):
+        return _value(token, field)
+    return _OPERATORS.get(token.type)
+
+
+def _value(token: Word | Quoted, field: Field) -> str | None:
+    if field.kind == "DateTime":
+        try:
+            return " to ".join(map(format_instant, dict.fromkeys(calendar_span(token.content))))
+        except ValueError:
+            return None
+    if field.kind != "Text" or not field.analyzer.modelled or {"*", "?"} & {*token.text}:
+        return None
+    tokens = field.analyzer.tokens(token.content)
+    return f"Searched in {field.name} as: {' '.join(tokens)}" if tokens else "Not indexed."
