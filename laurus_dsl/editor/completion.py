@@ -18,7 +18,8 @@ from laurus_dsl.syntax.tree import Word, unescape
 
 _T = TypeVar("_T")
 Kind = Literal["field", "operator", "function", "value", "form", "unit", "parameter"]
-#: Given a keyword field and the start of a value, some of its values with their document counts.
+#: Given a keyword field and the start of a value, some of its values with their document
+#: counts, or 0 where those are not known.
 ValueSource: TypeAlias = Callable[[str, str], Iterable[tuple[str, int]]]
 
 _OPERATORS = (
@@ -195,7 +196,7 @@ class _Completion:
             if value.isprintable():
                 text = quote(value) if in_quotes else literal(value)
                 text = text[:-1] if in_quotes and self.following == '"' else text
-                yield Candidate(text, self.start, value, f"{count:,}", "value")
+                yield Candidate(text, self.start, value, f"{count:,}" if count else "", "value")
 
     def dates(self, field: Field) -> Iterator[Candidate]:
         if field.kind == "DateTime":

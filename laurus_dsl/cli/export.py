@@ -1,0 +1,27 @@
+"""`laurus-dsl export`."""
+
+import argparse
+
+from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.display.answers import EXPORT_FORMATS, export
+from laurus_dsl.lowering.sorting import names_in
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_query_options(parser, paging=False)
+    add_index_options(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("-o", "--output", metavar="FILE", help="replaced only once all is written")
+    output.add_argument(
+        "--format", choices=EXPORT_FORMATS, help="default: csv for a .csv file, or else jsonl"
+    )
+    output.add_argument("--fields", type=names_in, metavar="A,B", help="write only these fields")
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = query_settings(args)
+    path = None if args.output == "-" else args.output
+    with required_index(args) as index:
+        export(index, args.query, path, args.format, args.fields or None, **settings)
+    return 0

@@ -1,0 +1,35 @@
+"""`laurus-dsl search`."""
+
+import argparse
+
+from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.display.answers import show_count, show_search, show_value_counts
+from laurus_dsl.display.records import FORMATS
+from laurus_dsl.lowering.sorting import names_in
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_query_options(parser)
+    add_index_options(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=FORMATS, default="table", help="default: table")
+    what = output.add_mutually_exclusive_group()
+    what.add_argument("--fields", type=names_in, metavar="A,B", help="show only these fields")
+    what.add_argument("--count", action="store_true", help="print the number of matches")
+    what.add_argument(
+        "--count-by", metavar="FIELD", help="count the matches by value; --limit says how many"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = query_settings(args)
+    params = settings.get("params")
+    with required_index(args) as index:
+        if args.count:
+            show_count(index, args.query, args.format, params)
+        elif args.count_by is not None:
+            show_value_counts(index, args.count_by, args.query, args.format, params, args.limit)
+        else:
+            show_search(index, args.query, args.format, args.fields or None, **settings)
+    return 0

@@ -1,0 +1,111 @@
+"""Running a query and showing all that comes of it, for the command line and the shell."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from laurus_dsl.atomic import replacing
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.hits import field_order, hit_lines, print_results
+from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
+from laurus_dsl.display.progress import Progress, no_progress, progress_bar
+from laurus_dsl.display.records import write_out
+from laurus_dsl.display.summaries import print_count, print_value_counts
+from laurus_dsl.errors import EngineError, UsageError
+from laurus_dsl.index.results import Hit, Results
+
+if TYPE_CHECKING:
+    from laurus_dsl.index.index import Index
+
+EXPORT_FORMATS = ("jsonl", "csv")
+_Params = Mapping[str, Any] | None
+
+
+def note(text: str, style: str = "dim") -> None:
+    """A line for people beside the results, on standard error."""
+    sys.stdout.flush()
+    print_styled([(printable(text), style)])
+
+
+def show_search(
+    index: "Index", text: str, format: str, fields: Sequence[str] | None, **settings: Any
+) -> Results:
+    """`settings` are those of `Index.search`."""
+    results = index.search(text, fields=fields, **settings)
+    offset = settings.get("offset", 0)
+    if print_results(results, index.schema, format, fields, offset):
+        note("… marks a cut. The vertical format shows values whole.")
+    print_diagnostics(text, results.diagnostics)
+    if not results.hits and not results.more:
+        cause = index.why_empty(text, params=settings.get("params"))
+        note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
+        print_diagnostics(text, [cause] if cause else [])
+    return results
+
+
+def show_count(index: "Index", text: str, format: str, params: _Params) -> None:
+    count = index.count(text, params=params)
+    print_count(count, format)
+    print_diagnostics(text, count.diagnostics)
+
+
+def show_value_counts(
+    index: "Index", field: str, text: str, format: str, params: _Params, limit: int | None
+) -> None:
+    counts = index.count_by(field, text, params=params, limit=limit)
+    print_value_counts(field, counts, format)
+    print_diagnostics(text, counts.diagnostics)
+    if counts.distinct > len(counts.values):
+        note(f"The commonest {len(counts.values):,} of {counts.distinct:,} values.")
+    if counts.missing:
+        note(f"Matches without a value: {counts.missing:,}.")
+    elif not counts.distinct:
+        note("No results found.", "")
+
+
+def export(
+    index: "Index",
+    text: str,
+    path: str | None,
+    format: str | None,
+    fields: Sequence[str] | None,
+    **settings: Any,
+) -> None:
+    """Write every match to `path` or standard output. `settings` are those of `Index.scan`."""
+    format = format or ("csv" if path and path.lower().endswith(".csv") else "jsonl")
+    scan = index.scan(text, fields=fields, **settings)
+    schema = index.schema
+    names = [name for name in dict.fromkeys(fields or field_order(schema)) if name != "_id"]
+    written = 0
+
+    def lines(progress: Progress) -> Iterator[bytes]:
+        def hits() -> Iterator[Hit]:
+            nonlocal written
+            for written, hit in enumerate(scan, 1):
+                if not written % 1000:
+                    progress("Exporting", written, None)
+                yield hit
+
+        return hit_lines(hits(), names, format)
+
+    if path is None:
+        write_out(lines(no_progress), format)
+    else:
+        try:
+            with replacing(os.path.expanduser(path)) as file, progress_bar() as progress:
+                file.writelines(lines(progress))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    print_diagnostics(text, scan.diagnostics)
+    unstored = [quoted(name) for name, field in schema.fields.items() if not field.stored]
+    if unstored and not fields:
+        note(f"Not stored, and so not exported: {', '.join(unstored)}.", "yellow")
+    documents = f"{written:,} document{'s' * (written != 1)}"
+    if not scan.complete:
+        raise EngineError(f"Wrote {documents}, which may not be every match.")
+    if path is not None:
+        only = f", with only {', '.join(names) or 'their ids'}," if fields else ""
+        note(f"Wrote {documents} matching {quoted(text)}{only} to {path}.", "")

@@ -1,0 +1,190 @@
+"""Rows and columns as text: fitted to a terminal, and whole anywhere else."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from laurus_dsl.diagnostics import Span
+from laurus_dsl.display.cells import Cell
+from laurus_dsl.display.problems import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+_GAP = "  "
+_NARROWEST_TEXT = 14
+_LINES_PER_VALUE = 4
+_MATCH_STYLE = "bold yellow"
+_SHOWN_BREAKS = str.maketrans("\n\r\t", "↵  ")
+
+
+class Column(NamedTuple):
+    name: str
+    cells: Sequence[Cell]
+    right: bool = False
+    #: Whether the cells still make sense when they are cut; numbers and points do not.
+    cuttable: bool = False
+    style: str = ""
+
+
+def terminal_width() -> int | None:
+    """The width of standard output, or None if it is no terminal."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def print_grid(columns: Sequence[Column], *, vertical: bool = False, first: int = 1) -> bool:
+    """Print a table, or else records numbered from `first`. Says whether anything was cut.
+
+    Records that were asked for with `vertical` are never cut.
+    """
+    width = terminal_width()
+    if width is None:
+        lines = _plain_records(columns, first) if vertical else _plain_table(columns)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        return False
+    from rich.console import Console  # Only terminals pay for this import.
+    from rich.text import Text
+
+    console = Console(width=width)
+    fitted = _Fitted(columns, console, whole=vertical)
+    widths = None if vertical else fitted.widths()
+    texts = fitted.table(widths) if widths else fitted.records(first)
+    for text in texts:
+        console.print(text if text else Text(), soft_wrap=True)
+    return fitted.cut
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _padded(text: str, width: int, right: bool = False) -> str:
+    room = " " * (width - _width(text))
+    return room + text if right else text + room
+
+
+def _plain_table(columns: Sequence[Column]) -> Iterator[str]:
+    padded = []
+    for column in columns:
+        name, *texts = map(printable, (column.name, *(cell.text for cell in column.cells)))
+        # One long text must not make every other row as long.
+        width = max(_width(name), min(max(map(_width, texts), default=0), 80))
+        padded.append([_padded(text, width, column.right) for text in (name, "-" * width, *texts)])
+    return (_GAP.join(row).rstrip(" ") for row in zip(*padded, strict=True))
+
+
+def _plain_records(columns: Sequence[Column], first: int) -> Iterator[str]:
+    names = [printable(column.name) for column in columns]
+    width = max(map(_width, names))
+    for number, row in enumerate(zip(*(column.cells for column in columns), strict=True), first):
+        yield f"-- {number} --"
+        for name, cell in zip(names, row, strict=True):
+            if cell.text:
+                yield f"{_padded(name, width)}{_GAP}{printable(cell.text)}"
+
+
+class _Fitted:
+    """Lays columns out for one console, and notes whether it had to cut."""
+
+    def __init__(self, columns: Sequence[Column], console: "Console", *, whole: bool) -> None:
+        self.columns, self.console, self.whole = columns, console, whole
+        self.names = [printable(column.name) for column in columns]
+        self.cut = False
+
+    def widths(self) -> list[int] | None:
+        """Each column's width, the widest texts giving way first; None if no table fits."""
+        limit = self.console.width
+        wanted, least = [], []
+        for name, column in zip(self.names, self.columns, strict=True):
+            longest = (_width(_shown(cell.text[: limit + 1])) for cell in column.cells)
+            wanted.append(max(_width(name), max(longest, default=0)))
+            narrowest = max(_width(name), _NARROWEST_TEXT)
+            least.append(min(wanted[-1], narrowest) if column.cuttable else wanted[-1])
+        room = limit - len(_GAP) * (len(wanted) - 1)
+        for cap in range(limit, 0, -1):
+            widths = [max(low, min(high, cap)) for low, high in zip(least, wanted, strict=True)]
+            if sum(widths) <= room:
+                return widths
+        return None
+
+    def table(self, widths: list[int]) -> Iterator["Text"]:
+        from rich.text import Text
+
+        sized = list(zip(self.columns, widths, strict=True))
+        names = (_padded(n, w, c.right) for n, (c, w) in zip(self.names, sized, strict=True))
+        yield Text(_GAP.join(names).rstrip(), "bold")
+        yield Text(_GAP.join("─" * width for width in widths), "dim")
+        for row in zip(*(column.cells for column in self.columns), strict=True):
+            texts = []
+            for cell, (column, width) in zip(row, sized, strict=True):
+                text = self.text(cell, column, width)
+                text.align("right" if column.right else "left", width)
+                texts.append(text)
+            line = Text(_GAP).join(texts)
+            line.rstrip()
+            yield line
+
+    def records(self, first: int) -> Iterator["Text"]:
+        from rich.text import Text
+
+        limit = self.console.width
+        indent = min(max(map(_width, self.names)), limit // 2)
+        width = max(limit - indent - len(_GAP), 2)
+        rows = zip(*(column.cells for column in self.columns), strict=True)
+        for number, row in enumerate(rows, first):
+            yield Text(f"── {number} ".ljust(limit, "─"), "dim")
+            for name, column, cell in zip(self.names, self.columns, row, strict=True):
+                if not cell.text:
+                    continue
+                text = self.text(cell, column, None if self.whole else width * _LINES_PER_VALUE)
+                lines = [text] if text.cell_len <= width else text.wrap(self.console, width)
+                for line in lines:
+                    line.rstrip()
+                    yield Text.assemble((_padded(name, indent), "bold"), _GAP, line)
+                    name = ""
+
+    def text(self, cell: Cell, column: Column, width: int | None) -> "Text":
+        """A cell in at most `width` columns, starting late enough to show its first mark."""
+        from rich.text import Text
+
+        raw, start, end = cell.text, 0, len(cell.text)
+        if width is not None:
+            if cell.marks and _width(_shown(raw[: width + 1])) > width:
+                start = _start_for(raw, cell.marks[0], width)
+            end = min(end, start + 2 * width)
+        text = Text("…" if start else "", column.style)
+        position = start
+        for mark in cell.marks:
+            low, high = max(mark.start, position), min(mark.end, end)
+            if low < high:
+                text.append(_shown(raw[position:low]))
+                text.append(_shown(raw[low:high]), _MATCH_STYLE)
+                position = high
+        text.append(_shown(raw[position:end]) + "…" * (end < len(raw)))
+        if width is not None and (start or end < len(raw) or text.cell_len > width):
+            self.cut = True
+            text.truncate(width, overflow="ellipsis")
+        return text
+
+
+def _shown(text: str) -> str:
+    return text if text.isprintable() else printable(text.translate(_SHOWN_BREAKS))
+
+
+def _start_for(raw: str, mark: Span, width: int) -> int:
+    if mark.end < width and _width(_shown(raw[: mark.end])) < width:
+        return 0
+    # Some words before the mark, and more of them if the text ends soon after it.
+    after = _width(_shown(raw[mark.start : mark.start + width]))
+    spare = width - 1 - after if after < width else (width - (mark.end - mark.start)) // 3
+    start = mark.start
+    while start and _width(_shown(raw[start - 1 : mark.start])) <= spare:
+        start -= 1
+    space = raw.find(" ", max(start - 1, 0), mark.start)
+    return space + 1 if start and space >= 0 else start

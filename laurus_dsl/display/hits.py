@@ -1,0 +1,134 @@
+"""Hits in every format."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from laurus_dsl.display.cells import Cell, length_text, short_date, value_text
+from laurus_dsl.display.grid import Column, print_grid, terminal_width
+from laurus_dsl.display.marking import Marker
+from laurus_dsl.display.records import (
+    FOR_PEOPLE,
+    csv_lines,
+    diagnostic_records,
+    json_lines,
+    json_text,
+    write_out,
+)
+from laurus_dsl.index.results import Hit, Results
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+
+_LATE_KINDS = ("Geo", "Geo3d", "Bytes")
+
+
+def hit_record(hit: Hit) -> dict[str, Any]:
+    if hit.distance is None:
+        return {"id": hit.id, "score": hit.score, "document": hit.fields}
+    return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": hit.fields}
+
+
+def field_order(schema: Schema) -> list[str]:
+    """The fields that hits can hold: searched text first, points and vectors last."""
+
+    def rank(field: Field) -> tuple[bool, bool, bool, int]:
+        searched = schema.default_fields
+        place = searched.index(field.name) if field.name in searched else len(searched)
+        return field.is_vector, field.kind in _LATE_KINDS, not field.is_analysed, place
+
+    return [field.name for field in sorted(schema.fields.values(), key=rank) if field.stored]
+
+
+def hit_lines(
+    hits: Iterable[Hit], names: Sequence[str], format: str, measures: Sequence[str] = ()
+) -> Iterator[bytes]:
+    """Hits as `jsonl` or `csv`. The latter has columns for `measures`, such as `score`."""
+    if format == "jsonl":
+        return json_lines(map(hit_record, hits))
+    header = [*_own_columns(("id", *measures), names), *names]
+    rows = (
+        (hit.id, *[getattr(hit, name) for name in measures], *map(hit.fields.get, names))
+        for hit in hits
+    )
+    return csv_lines(header, rows)
+
+
+def _own_columns(ours: Iterable[str], names: Sequence[str]) -> list[str]:
+    """No field's name starts with `_`, so that marks our column where a field has its name."""
+    taken = {name.casefold() for name in names}
+    return [f"_{name}" if name in taken else name for name in ours]
+
+
+def print_results(
+    results: Results,
+    schema: Schema,
+    format: str = "table",
+    fields: Sequence[str] | None = None,
+    offset: int = 0,
+) -> bool:
+    """Print a page of hits, and say whether a value was cut to fit the terminal."""
+    hits = results.hits
+    if format == "json":
+        page = {
+            "results": list(map(hit_record, hits)),
+            "more": results.more,
+            "complete": results.complete,
+            "diagnostics": diagnostic_records(results.diagnostics),
+        }
+        write_out([json_text(page)])
+        return False
+    measures = ["score", "distance"] if any(hit.distance is not None for hit in hits) else ["score"]
+    return print_hits(hits, schema, format, fields, measures, Marker(results.query), offset)
+
+
+def print_hits(
+    hits: Sequence[Hit],
+    schema: Schema,
+    format: str,
+    fields: Sequence[str] | None = None,
+    measures: Sequence[str] = (),
+    marker: Marker | None = None,
+    offset: int = 0,
+) -> bool:
+    """Print hits in any format but `json`."""
+    present = {name: None for hit in hits for name in hit.fields}
+    names = [name for name in {**dict.fromkeys(field_order(schema)), **present} if name != "_id"]
+    if fields:
+        names = [name for name in dict.fromkeys(fields) if name != "_id"]
+    if format not in FOR_PEOPLE:
+        write_out(hit_lines(hits, names, format, measures), format)
+        return False
+    if not hits:
+        return False
+    whole = terminal_width() is None
+    id_name, *titles = _own_columns(("id", *measures), names)
+    columns = [Column(id_name, [Cell(hit.id) for hit in hits], style="cyan")]
+    for title, measure in zip(titles, measures, strict=True):
+        cells = [Cell(_measure_text(hit, measure)) for hit in hits]
+        columns.append(Column(title, cells, right=True, style="dim" * (measure == "score")))
+    columns += (
+        _field_column(schema.fields.get(name) or Field(name, "", {}), hits, marker, whole)
+        for name in names
+        if fields or name in present
+    )
+    return print_grid(columns, vertical=format == "vertical", first=offset + 1)
+
+
+def _measure_text(hit: Hit, measure: str) -> str:
+    if measure == "score":
+        return f"{hit.score:.4f}"
+    return "" if hit.distance is None else length_text(hit.distance)
+
+
+def _field_column(field: Field, hits: Sequence[Hit], marker: Marker | None, whole: bool) -> Column:
+    name, is_vector = field.name, field.is_vector
+    texts = [value_text(hit.fields.get(name), is_vector=is_vector, whole=whole) for hit in hits]
+    if field.kind == "DateTime":
+        texts = list(map(short_date, texts))
+    if marker and not whole:
+        cells = [Cell(text, marker.marks(name, text)) for text in texts]
+    else:
+        cells = list(map(Cell, texts))
+    several = bool(field.options.get("multi_valued"))
+    is_number = field.kind in ("Integer", "Float") and not several
+    cuttable = field.kind == "Text" or several
+    return Column(name, cells, is_number, cuttable, "dim" * is_vector)

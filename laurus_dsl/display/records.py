@@ -1,0 +1,86 @@
+"""Output for programs: JSON, JSON Lines and CSV, always in UTF-8."""
+
+import re
+import sys
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from laurus_dsl.diagnostics import Diagnostic
+from laurus_dsl.display.problems import printable
+
+FORMATS = ("table", "vertical", "json", "jsonl", "csv")
+FOR_PEOPLE = FORMATS[:2]
+
+#: Text that a spreadsheet would run. Apostrophes before it count, so that the guard can be undone.
+FORMULA = re.compile(r"'*\s*[=+\-@\t\r\n＝＋－＠]")
+# Spreadsheets in some languages split at `;`, and readers trim spaces that are not in quotes.
+_needs_quotes = re.compile(r'[",;|\t\r\n]|\A\s|\s\Z|\A\Z').search
+_encode = msgspec.json.Encoder().encode
+_beyond_ascii = re.compile(r"[^\x00-\x7e]+").sub
+
+
+def json_text(value: Any) -> bytes:
+    return msgspec.json.format(_encode(value)) + b"\n"
+
+
+def json_lines(values: Iterable[Any]) -> Iterator[bytes]:
+    return (_encode(value) + b"\n" for value in values)
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
+    yield (",".join(map(_csv_cell, header)) + "\n").encode()
+    for row in rows:
+        yield (",".join(map(_csv_cell, row)) + "\n").encode()
+
+
+def _csv_cell(value: Any) -> str:
+    kind = type(value)
+    if kind is int or kind is float:
+        return repr(value)
+    if value is None:
+        return ""
+    if kind is not str:
+        value = (b64encode(value) if kind is bytes else _encode(value)).decode()
+    if FORMULA.match(value):
+        value = "'" + value
+    return '"' + value.replace('"', '""') + '"' if _needs_quotes(value) else str(value)
+
+
+def diagnostic_records(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
+    return [
+        {
+            "rule": found.rule,
+            "severity": found.severity,
+            "span": found.span,
+            "message": found.message,
+            "hints": found.hints,
+        }
+        for found in diagnostics
+    ]
+
+
+def write_out(chunks: Iterable[bytes], format: str = "json") -> None:
+    """Write to standard output. On a terminal, control characters are spelled out."""
+    sys.stdout.flush()
+    if sys.stdout.isatty():
+        chunks = (_harmless(chunk.decode(), format).encode() for chunk in chunks)
+    sys.stdout.buffer.writelines(chunks)
+    sys.stdout.buffer.flush()
+
+
+def _harmless(text: str, format: str) -> str:
+    if format == "csv":
+        return "\n".join(map(printable, text.split("\n")))
+    from json import dumps
+
+    # The encoder has already escaped what lies below the space.
+    return _beyond_ascii(lambda run: run[0] if run[0].isprintable() else dumps(run[0])[1:-1], text)
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], format: str) -> None:
+    """Rows as `jsonl` or `csv`."""
+    records = (dict(zip(header, row, strict=True)) for row in rows)
+    write_out(csv_lines(header, rows) if format == "csv" else json_lines(records), format)

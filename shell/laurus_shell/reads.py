@@ -1,0 +1,172 @@
+"""The commands that search and describe an index."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display import answers, summaries
+from laurus_dsl.display.hits import print_hits
+from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
+from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, write_out
+from laurus_dsl.errors import UsageError
+from laurus_dsl.index.results import Hit
+from laurus_shell.session import Session
+
+if TYPE_CHECKING:
+    from laurus_dsl.compiler import Compiled
+
+
+@contextmanager
+def _footer(session: Session) -> Iterator[list[str]]:
+    """Print the remarks that the block adds, and how long it took."""
+    remarks: list[str] = []
+    start = time.perf_counter()
+    yield remarks
+    remarks = remarks if session.interactive else []
+    if session.settings.timing:
+        remarks.append(f"{(time.perf_counter() - start) * 1000:,.0f} ms")
+    if remarks:
+        answers.note(" · ".join(remarks))
+
+
+def query_or_last(session: Session, query: str | None) -> str:
+    text = query or session.last_query
+    if text is None:
+        raise UsageError("Give a query: none has been run yet.")
+    return text
+
+
+def search(session: Session, query: str) -> None:
+    session.last_query, session.offset, session.next_offset = query, 0, None
+    _show_page(session, query, 0)
+
+
+def next_page(session: Session) -> None:
+    query = query_or_last(session, None)
+    if session.next_offset is None:
+        answers.note("There are no more hits.", "")
+    else:
+        _show_page(session, query, session.next_offset)
+
+
+def previous_page(session: Session) -> None:
+    query = query_or_last(session, None)
+    if session.offset:
+        _show_page(session, query, max(0, session.offset - session.settings.limit))
+    else:
+        answers.note("This is the first page.", "")
+
+
+def _show_page(session: Session, query: str, offset: int) -> None:
+    index, settings = session.connected(), session.settings
+    with _footer(session) as remarks:
+        options = {**session.search_settings(), "offset": offset}
+        results = answers.show_search(index, query, settings.format, settings.fields, **options)
+        end = offset + len(results.hits)
+        session.offset, session.next_offset = offset, end if results.more else None
+        if results.more:
+            remarks += f"Hits {offset + 1:,}–{end:,}", "\\next for more, \\count for the total"
+        elif offset:
+            remarks.append(f"Hits {offset + 1:,}–{end:,} of {end:,}")
+        elif end:
+            remarks.append(f"{end:,} hit{'s' * (end != 1)}")
+        if index.uncommitted and results.hits:
+            answers.note("Searches may not see uncommitted writes until `commit`.", "yellow")
+
+
+def _scope(session: Session, query: str | None, remarks: list[str]) -> str:
+    text = query or session.last_query or "*"
+    if not query:
+        remarks.append(f"Matches of {quoted(text, 40)}")
+    return text
+
+
+def count(session: Session, query: str | None = None) -> None:
+    with _footer(session) as remarks:
+        text = _scope(session, query, remarks)
+        answers.show_count(session.connected(), text, session.settings.format, session.params)
+
+
+def count_by(session: Session, field: str, query: str | None = None) -> None:
+    index, settings = session.connected(), session.settings
+    with _footer(session) as remarks:
+        text = _scope(session, query, remarks)
+        answers.show_value_counts(
+            index, field, text, settings.format, session.params, settings.limit
+        )
+
+
+def export(session: Session, path: str, query: str | None = None) -> None:
+    index, settings = session.connected(), session.settings
+    if session.interactive and os.path.isfile(os.path.expanduser(path)):
+        from laurus_shell.wizard import confirm
+
+        if not confirm(f"Replace {printable(path)}?"):
+            return
+    text = query or session.last_query or "*"
+    answers.export(
+        index, text, path, None, settings.fields, params=session.params, sort=settings.sort
+    )
+
+
+def _write_json(session: Session, value: object) -> None:
+    write_out(json_lines([value]) if session.settings.format == "jsonl" else [json_text(value)])
+
+
+def _compiled(session: Session, text: str) -> "Compiled":
+    if session.index is None and session.given_schema:
+        from laurus_dsl.compiler import Compiler
+
+        return Compiler(session.given_schema).compile(text, **session.search_settings())
+    return session.connected().compile(text, **session.search_settings())
+
+
+def compile_query(session: Session, query: str | None = None) -> None:
+    compiled = _compiled(session, query_or_last(session, query))
+    _write_json(session, compiled.request_json())
+    print_diagnostics(compiled.text, compiled.diagnostics)
+
+
+def explain(session: Session, query: str | None = None) -> None:
+    from laurus_dsl.display.explanation import explanation_lines
+    from laurus_dsl.index import explaining
+
+    text = query_or_last(session, query)
+    if session.index is None:
+        explanation = explaining.explain(_compiled(session, text))
+    else:
+        explanation = session.connected().explain(text, **session.search_settings())
+    if session.settings.format in ("json", "jsonl"):
+        _write_json(session, explanation)
+    else:
+        lines = ((printable(line), "") for line in explanation_lines(explanation))
+        print_styled(lines, stderr=False)
+
+
+def schema(session: Session) -> None:
+    given = session.given_schema if session.index is None else None
+    summaries.print_schema(given or session.connected().get_schema(), session.settings.format)
+
+
+def schema_json(session: Session) -> None:
+    _write_json(session, session.connected().get_schema().to_dict())
+
+
+def stats(session: Session) -> None:
+    summaries.print_stats(session.connected().get_stats(), session.settings.format)
+
+
+def documents(session: Session, document_id: str) -> None:
+    index, format = session.connected(), session.settings.format
+    chunks = index.get_documents(document_id)
+    records = [{"id": document_id, "fields": fields} for fields in chunks]
+    if format in ("json", "jsonl"):
+        write_out(json_lines(records) if format == "jsonl" else [json_text(records)])
+    else:
+        hits = [Hit(document_id, 0.0, fields) for fields in chunks]
+        print_hits(hits, index.schema, "vertical" if format in FOR_PEOPLE else format)
+    if not chunks:
+        session.reply(f"No documents found for id '{document_id}'.")

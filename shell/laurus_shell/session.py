@@ -1,0 +1,136 @@
+"""What one run of the shell knows: its index, its settings and its last query."""
+
+import argparse
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY
+from laurus_dsl.display.answers import note
+from laurus_dsl.display.problems import printable
+from laurus_dsl.display.records import FOR_PEOPLE
+from laurus_dsl.errors import LaurusError, NoIndexError, UsageError
+from laurus_dsl.schema.model import Schema
+from laurus_shell.storage import SavedQueries
+
+if TYPE_CHECKING:
+    from laurus_dsl.index.index import Index
+
+HOW_TO_CONNECT = "`\\connect DIR` or `\\connect URL` opens one, and `\\connect demo` a sample."
+HOW_TO_CREATE = "`\\load FILE` or `create index SCHEMA_FILE` makes one."
+
+
+class Quit(Exception):
+    """The user has asked to leave."""
+
+
+@dataclass
+class Settings:
+    limit: int = 10
+    sort: str | None = None
+    fields: list[str] | None = None
+    fusion: str | None = None
+    boosts: dict[str, float] = field(default_factory=dict)
+    format: str = "table"
+    timing: bool = False
+
+
+class Session:
+    def __init__(self, args: argparse.Namespace, *, interactive: bool) -> None:
+        self.args = args
+        self.interactive = interactive
+        self.given_schema = Schema.from_file(args.schema) if args.schema else None
+        self.defaults = Settings(format=args.format, timing=interactive)
+        self.settings = Settings(format=args.format, timing=interactive)
+        self.params: dict[str, Any] = {}
+        self.saved = SavedQueries()
+        self.index: Index | None = None
+        #: The schema as last seen. Keystrokes read this, since asking the index might wait.
+        self.schema = self.given_schema
+        self.last_query: str | None = None
+        #: Where the page on show starts, and where the next would; None if there is no next.
+        self.offset = 0
+        self.next_offset: int | None = None
+        #: Text that the next prompt starts with.
+        self.draft = ""
+        #: Ends whatever uses the index in the background, before that is closed.
+        self.release: Callable[[], None] = lambda: None
+
+    @property
+    def name(self) -> str:
+        if self.index is None:
+            return "laurus"
+        location = self.index.location
+        _, is_url, address = location.partition("://")
+        return printable(address if is_url else os.path.basename(os.path.abspath(location)))
+
+    def connected(self) -> "Index":
+        """The connection, which holds an index."""
+        if self.index is None:
+            raise UsageError(f"No index is open. {HOW_TO_CONNECT}")
+        if not self.index.exists:
+            raise NoIndexError(f"There is no index at {self.index.location}. {HOW_TO_CREATE}")
+        return self.index
+
+    def connected_to_create(self) -> "Index":
+        """The connection, or else a new one to the engine's default directory."""
+        return self.index or self.connect(DEFAULT_DIRECTORY)
+
+    def connect(self, target: str) -> "Index":
+        """Open a directory, a server or `demo`. If that fails, the old index stays open."""
+        from laurus_dsl.embedding import named_embedders
+        from laurus_dsl.index.opening import connect
+
+        embedders = named_embedders(self.args.embedder)
+        if target == "demo":
+            from laurus_dsl.demo import open_demo
+
+            index = open_demo(embedders)
+        else:
+            index = connect(target, embedders=embedders)
+        try:
+            self.close()
+        finally:
+            self.index, self.schema = index, self.given_schema
+            self.next_offset, self.offset = None, 0
+            # These name the old index's fields.
+            self.settings.sort, self.settings.fields, self.settings.boosts = None, None, {}
+        return index
+
+    def note_schema(self) -> None:
+        if self.index is not None:
+            with suppress(LaurusError):
+                self.schema = self.index.schema
+
+    def close(self) -> None:
+        self.release()
+        index, self.index = self.index, None
+        if index is not None:
+            waiting = index.uncommitted
+            index.close()
+            if waiting:
+                note(f"Committed {waiting:,} write{'s' * (waiting != 1)} on closing.", "")
+
+    def search_settings(self) -> dict[str, Any]:
+        settings = self.settings
+        return {
+            "params": self.params,
+            "limit": settings.limit,
+            "sort": settings.sort,
+            "fusion": settings.fusion,
+            "field_boosts": settings.boosts or None,
+        }
+
+    def reply(self, text: str) -> None:
+        """Say that a command is done, but not amid output that a program reads."""
+        if self.settings.format in FOR_PEOPLE:
+            print(printable(text))
+        else:
+            note(text, "")
+
+    def remark(self, text: str) -> None:
+        """Something that only a person at the prompt needs."""
+        if self.interactive:
+            note(text)

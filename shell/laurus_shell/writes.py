@@ -1,0 +1,153 @@
+"""The commands that open, create and change an index."""
+
+import argparse
+import os
+import shlex
+from typing import Any, NoReturn
+
+import msgspec
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.answers import note
+from laurus_dsl.errors import DocumentError, SchemaError, UsageError
+from laurus_dsl.schema.model import Schema
+from laurus_shell.session import HOW_TO_CONNECT, HOW_TO_CREATE, Session
+
+
+def connect(session: Session, target: str | None = None) -> None:
+    if target and not _is_open(session, target):
+        session.connect(target)
+    session.reply(describe(session))
+
+
+def _is_open(session: Session, target: str) -> bool:
+    """A directory can be open only once."""
+    path = os.path.realpath(os.path.expanduser(target))
+    index = session.index
+    return index is not None and os.path.isdir(path) and os.path.realpath(index.location) == path
+
+
+def describe(session: Session) -> str:
+    index = session.index
+    if index is None:
+        return f"No index is open. {HOW_TO_CONNECT}"
+    if not index.exists:
+        return f"There is no index at {index.location} yet. {HOW_TO_CREATE}"
+    documents, fields = index.get_stats().document_count, len(index.schema.fields)
+    return (
+        f"Connected to {index.location}: {documents:,} document{'s' * (documents != 1)}, "
+        f"{fields:,} field{'s' * (fields != 1)}."
+    )
+
+
+def create_index(session: Session, path: str | None = None) -> None:
+    if session.index is not None and session.index.exists:
+        raise SchemaError(f"There is already an index at {session.index.location}.")
+    schema = Schema.from_file(os.path.expanduser(path)) if path else session.given_schema
+    schema = schema or _ask_schema(session)
+    index = session.connected_to_create()
+    index.create_index(schema)
+    session.reply(f"Index created at {index.location}.")
+
+
+def create_schema(session: Session, path: str) -> None:
+    target = os.path.expanduser(path)
+    if os.path.lexists(target):
+        raise UsageError(f"{path} already exists. Choose another name.")
+    if not os.path.isdir(os.path.dirname(target) or "."):
+        raise UsageError(f"Cannot write {path}: its directory does not exist.")
+    schema = _ask_schema(session).to_dict()
+    as_json = path.lower().endswith(".json")
+    text = (
+        msgspec.json.format(msgspec.json.encode(schema)) if as_json else msgspec.toml.encode(schema)
+    )
+    try:
+        with open(target, "xb") as file:
+            file.write(text)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    session.reply(f"Schema written to {path}.")
+
+
+def _ask_schema(session: Session) -> Schema:
+    if not session.interactive:
+        raise UsageError("A script cannot answer questions. Write `create index SCHEMA_FILE`.")
+    from laurus_shell.wizard import ask_schema
+
+    return ask_schema()
+
+
+def _fields(document_id: str, text: str) -> dict[str, Any]:
+    try:
+        data = msgspec.json.decode(text, type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise DocumentError(
+            f'A document is JSON such as {{"fields": {{"title": "…"}}}}. {error}.'
+        ) from None
+    if not (isinstance(data.get("fields"), dict) and data.keys() <= {"id", "fields"}):
+        return data
+    if str(data.get("id", document_id)) != document_id:
+        raise DocumentError(f"The JSON has an id other than {quoted(document_id)}.")
+    fields: dict[str, Any] = data["fields"]
+    return fields
+
+
+def put_document(session: Session, document_id: str, text: str) -> None:
+    session.connected().put_document(document_id, _fields(document_id, text))
+    session.reply(f"Document '{document_id}' put (upserted).")
+
+
+def add_document(session: Session, document_id: str, text: str) -> None:
+    session.connected().add_document(document_id, _fields(document_id, text))
+    session.reply(f"Document '{document_id}' added.")
+
+
+def delete_documents(session: Session, document_id: str) -> None:
+    index = session.connected()
+    if not index.get_documents(document_id):
+        note(f"No document has the id {quoted(document_id)}.", "yellow")
+    index.delete_documents(document_id)
+    session.reply(f"Documents '{document_id}' deleted.")
+
+
+def add_field(session: Session, name: str, option: str) -> None:
+    session.connected().add_field(name, option)
+    session.reply(f"Field '{name}' added.")
+
+
+def delete_field(session: Session, name: str) -> None:
+    session.connected().delete_field(name)
+    session.reply(f"Field '{name}' deleted.")
+
+
+def commit(session: Session) -> None:
+    session.connected().commit()
+    session.reply("Changes committed.")
+
+
+class _LoadParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"\\load: {message}. It takes the options of `laurus-dsl load`.")
+
+
+def load(session: Session, path: str, options: str = "") -> None:
+    from laurus_dsl.cli.load import add_load_options, load_options
+    from laurus_dsl.display.progress import progress_bar
+    from laurus_dsl.loading import load_stream, open_data
+
+    parser = _LoadParser(add_help=False)
+    parser.add_argument("--schema")
+    add_load_options(parser)
+    try:
+        words = shlex.split(options)
+    except ValueError as error:
+        parser.error(str(error).lower())
+    args = parser.parse_args(words)
+    schema = Schema.from_file(os.path.expanduser(args.schema)) if args.schema else None
+    with open_data(path) as stream:
+        index = session.connected_to_create()
+        chosen = load_options(args, schema or (None if index.exists else session.given_schema))
+        with progress_bar() as progress:
+            report = load_stream(index, stream, path, chosen, progress)
+    for line in report.summary().split("\n"):
+        session.reply(line)
