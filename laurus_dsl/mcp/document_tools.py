@@ -17,6 +17,7 @@ from laurus_dsl.mcp.budget import (
     IncludeVectors,
     MaxChars,
     fit,
+    in_order,
     is_cut,
     leave_out,
     notes_on,
@@ -128,7 +129,8 @@ def get_documents(
     if unsent := len(chunks) - len(fitted.documents):
         next_offset = offset + len(fitted.documents)
         notes.append(f"Chunks that did not fit `max_chars`: {unsent}. Go on from `next_offset`.")
-    return Chunks(validate_id(id), fitted.documents, vectors, next_offset, notes or None)
+    documents = list(map(in_order, fitted.documents))
+    return Chunks(validate_id(id), documents, vectors, next_offset, notes or None)
 
 
 @tool(DESTROYS, "Failed to delete documents")

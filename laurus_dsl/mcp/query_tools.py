@@ -8,6 +8,7 @@ from laurus_dsl.display.explanation import explanation_lines
 from laurus_dsl.errors import QueryError
 from laurus_dsl.index.explaining import explain
 from laurus_dsl.index.index import Index
+from laurus_dsl.lint.linter import Linter
 from laurus_dsl.mcp.budget import DEFAULT_MAX_CHARS, MaxChars, fit
 from laurus_dsl.mcp.problems import Problem, correction, problems, reporting
 from laurus_dsl.mcp.search_tools import (
@@ -55,13 +56,18 @@ class Commonest(Struct, omit_defaults=True):
 def check_query(index: Index, query: Query, params: Params = None) -> Verdict:
     """Check a query against the schema without running it.
 
-    Gives each error and warning with its span, and the corrected query where there is one.
+    Gives each error with its span, and the corrected query where there is one. Warns of a valid
+    query that probably does not mean what was intended.
     """
     values = read_params(params)
     try:
-        return Verdict(True, problems(query, index.compile(query, params=values).diagnostics))
+        compiled = index.compile(query, params=values)
     except QueryError as error:
         return Verdict(False, problems(query, error.diagnostics), correction(index, error, values))
+    # The linter knows more pitfalls, and the compiler knows the parameters' values.
+    found = (*Linter(compiled.schema).check_query(query), *compiled.diagnostics)
+    warnings = {(one.rule, one.span): one for one in found if one.severity == "warning"}
+    return Verdict(True, problems(query, list(warnings.values())))
 
 
 @tool(READS, "Failed to explain the query")
