@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,10 @@ from typing import Any
 import laurus
 
 from benchmarks.harness import Figure, Vocabulary, timed
+from laurus_dsl.loading import check_stream
 from laurus_dsl.schema.model import Schema
 
-SIZES = (10_000, 60_000)
+SIZES = (10_000, 40_000)
 SCHEMA = Schema(
     {
         "fields": {
@@ -36,6 +38,7 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
+_LOAD = (sys.executable, "-c", "from laurus_dsl.cli.main import main; exit(main())", "load")
 
 Documents = list[tuple[str, dict[str, Any]]]
 
@@ -76,35 +79,56 @@ def measure(*command: object) -> tuple[float, str]:
     return float(seconds), f"{int(peak) >> (20 if sys.platform == 'darwin' else 10)} MB"
 
 
-def wheel_seconds(directory: Path, documents: Documents) -> float:
-    index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(SCHEMA.to_toml()))
+def wheel_seconds(directory: Path, schema: Schema, documents: Documents) -> float:
+    index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(schema.to_toml()))
     seconds = timed(lambda: (index.put_documents(documents), index.commit()))
     index.close()
     return seconds
 
 
+def beside_wheel(name: str, wheel: float, data: Path, *options: object) -> Figure:
+    seconds, peak = measure(*_LOAD, data, "--index-dir", f"{data}.index", *options)
+    met = seconds <= 1.5 * wheel
+    return Figure(f"{name} / the wheel", seconds, wheel, peak, "at most 1.5x as long", met)
+
+
+def light_documents(folder: Path) -> Iterator[Figure]:
+    """Where the engine has little to do, reading and checking weigh most."""
+    draw = random.Random(1).random
+    cases = {
+        "30,000 short rows": [
+            {"name": f"item {number}", "price": round(draw(), 2), "day": "2024-03-05T00:00:00Z"}
+            for number in range(30_000)
+        ],
+        "10,000 vectors of 384": [
+            {"vector": [round(draw(), 7) for _ in range(384)]} for _ in range(10_000)
+        ],
+    }
+    for name, rows in cases.items():
+        documents = [(str(number), row) for number, row in enumerate(rows)]
+        data = folder / f"{name}.jsonl"
+        data.write_text("\n".join(json.dumps({"id": id, **row}) for id, row in documents))
+        with open(data, "rb") as stream:
+            schema = check_stream(stream, data.name).schema
+        yield beside_wheel(name, wheel_seconds(folder / name, schema, documents), data)
+
+
 def figures(folder: Path, count: int) -> Iterator[Figure]:
     documents = make_documents(count)
     write_files(folder, documents)
-    wheel = wheel_seconds(folder / "wheel", documents)
-    load = (sys.executable, "-c", "from laurus_dsl.cli.main import main; exit(main())", "load")
+    wheel = wheel_seconds(folder / "wheel", SCHEMA, documents)
     schema = ("--schema", folder / "schema.toml")
-    cases = [("JSON Lines", "jsonl", schema), ("CSV, schema inferred", "csv", ())]
-    times = []
-    for name, suffix, options in cases:
-        data = folder / f"data.{suffix}"
-        seconds, peak = measure(*load, data, "--index-dir", folder / suffix, *options)
-        times.append(seconds)
-        title = f"{count:,} documents, {name} / the wheel"
-        yield Figure(title, seconds, wheel, peak, "at most 1.5x as long", seconds <= 1.5 * wheel)
-    seconds, peak = measure(*load, folder / "data.json", "--index-dir", folder / "no", "--dry-run")
+    lines = beside_wheel(f"{count:,} documents, JSON Lines", wheel, folder / "data.jsonl", *schema)
+    yield lines
+    yield beside_wheel(f"{count:,} documents, CSV, schema inferred", wheel, folder / "data.csv")
+    seconds, peak = measure(*_LOAD, folder / "data.json", "--index-dir", folder / "no", "--dry-run")
     yield Figure(f"{count:,} documents, checking a JSON array without storing", seconds, note=peak)
     if binary := shutil.which(os.getenv("LAURUS_BIN") or "laurus"):
         upstream = (binary, "--index-dir", folder / "upstream")
         measure(*upstream, "create", "index", *schema)
         seconds, peak = measure(*upstream, "put", "docs", "--file", folder / "data.jsonl")
         title = f"{count:,} documents, JSON Lines / `laurus put docs`"
-        yield Figure(title, times[0], seconds, f"peer: {peak}")
+        yield Figure(title, lines.ours, seconds, f"peer: {peak}")
 
 
 def run() -> list[Figure]:
@@ -112,4 +136,6 @@ def run() -> list[Figure]:
     for count in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             results += figures(Path(folder), count)
+    with tempfile.TemporaryDirectory() as folder:
+        results += light_documents(Path(folder))
     return results
