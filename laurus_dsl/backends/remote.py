@@ -15,7 +15,7 @@ from laurus_dsl.backends.wire_schema import (
     encode_schema,
     require_plain_stop_words,
 )
-from laurus_dsl.backends.wire_values import WireRow, decode_document, encode_document
+from laurus_dsl.backends.wire_values import decode_document, decode_rows, encode_document
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError, EngineError, SchemaError, UnavailableError
 from laurus_dsl.lowering.request import to_request
@@ -55,7 +55,7 @@ class GrpcBackend:
         request = to_request(search, schema.vector_fields)
         if not search.vectors:
             request.lexical_params.SetInParent()  # The server then skips its vector parser.
-        return list(map(WireRow, self._channel.call("Search", request).results))
+        return decode_rows(self._channel.call("Search", request))
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
         return not as_filter
@@ -167,16 +167,22 @@ class GrpcBackend:
         self, name: str, request_type: Any, documents: Sequence[tuple[str, Document]]
     ) -> None:
         # All are encoded first, so that one oversized document stops the whole call.
+        is_put = name == "PutDocuments"
         written = 0
         for request in list(_batches(request_type, documents)):
             try:
                 with self._writing():
-                    self._send(name, request, repeatable=name == "PutDocuments")
+                    self._send(name, request, repeatable=is_put)
             except (EngineError, UnavailableError) as error:
-                if not written:
-                    raise
-                progress = f"The first {written:,} documents had been sent, and not committed."
-                raise type(error)(f"{error} {progress}") from None
+                message = str(error)
+                if written:
+                    message += f" The first {written:,} documents had been sent, not committed."
+                if is_put and type(error) is UnavailableError:
+                    message += (
+                        " Put these documents again when it is back: "
+                        "a server that dies while replacing one can lose it."
+                    )
+                raise type(error)(message) from None
             written += len(request.documents)
 
     def _add_field(self, field: Field) -> None:

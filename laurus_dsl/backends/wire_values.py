@@ -6,11 +6,12 @@ from typing import Any
 
 from laurus_dsl.backends.base import Document
 from laurus_dsl.backends.proto import common_pb2
-from laurus_dsl.backends.proto.search_pb2 import SearchResult
+from laurus_dsl.backends.proto.search_pb2 import SearchResponse, SearchResult
 from laurus_dsl.schema.documents import Several
 from laurus_dsl.schema.values import EPOCH, format_datetime
 
 _MICROSECOND = timedelta(microseconds=1)
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _ARRAYS = {
     "Integer": "int64_array_value",
     "Float": "float64_array_value",
@@ -67,7 +68,7 @@ def _encode_several(values: Several, repeated: Any) -> None:
 
 def _datetime(microseconds: int) -> str | int:
     try:
-        return format_datetime(EPOCH + timedelta(0, 0, microseconds))
+        return format_datetime(_NAIVE_EPOCH + _MICROSECOND * microseconds)
     except OverflowError:  # Outside the years 1 to 9999.
         return microseconds
 
@@ -85,7 +86,7 @@ def _rows(array: common_pb2.VectorArrayValue) -> list[list[float]]:
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
-_BY_NAME: Mapping[str, Callable[[Any], Any]] = {
+_DECODERS: Mapping[str, Callable[[Any], Any]] = {
     **dict.fromkeys((*_ARRAYS.values(), "vector_value"), lambda array: array.values[:]),
     "null_value": lambda _: None,
     "datetime_value": _datetime,
@@ -96,34 +97,48 @@ _BY_NAME: Mapping[str, Callable[[Any], Any]] = {
     "geo3d_array_value": lambda array: list(map(_geo3d, array.values)),
     "vector_array_value": _rows,
 }
-# Kinds that are missing here need no decoding.
-_DECODERS = {
-    common_pb2.Value.DESCRIPTOR.fields_by_name[name]: decode for name, decode in _BY_NAME.items()
-}
 
 
-def decode_document(document_id: str, message: common_pb2.Document) -> Document:
+def decode_document(
+    document_id: str, message: common_pb2.Document, scalars: dict[str, str] | None = None
+) -> Document:
+    """`scalars` remembers which slot each plain field was last found in, to try that one first."""
+    scalars = {} if scalars is None else scalars
     document: Document = {"_id": document_id}
     fields = message.fields
     for name in fields:
-        for kind, value in fields[name].ListFields():
-            document[name] = _DECODERS[kind](value) if kind in _DECODERS else value
+        slots = fields[name]
+        # A slot that is not in use reads as zero or empty, so any other value is the field's.
+        if name in scalars and (value := getattr(slots, scalars[name])):
+            document[name] = value
+        elif slot := slots.WhichOneof("kind"):
+            if slot in _DECODERS:
+                document[name] = _DECODERS[slot](getattr(slots, slot))
+            else:
+                document[name] = getattr(slots, slot)
+                scalars[name] = slot
     return document
 
 
 class WireRow:
     """A hit whose document is decoded when first asked for."""
 
-    __slots__ = ("_document", "_result", "id", "score")
+    __slots__ = ("_document", "_result", "_scalars", "id", "score")
 
-    def __init__(self, result: SearchResult) -> None:
+    def __init__(self, result: SearchResult, scalars: dict[str, str]) -> None:
         self.id = result.id
         self.score = result.score
         self._result = result
+        self._scalars = scalars
         self._document: Document | None = None
 
     @property
     def document(self) -> Document:
         if self._document is None:
-            self._document = decode_document(self.id, self._result.document)
+            self._document = decode_document(self.id, self._result.document, self._scalars)
         return self._document
+
+
+def decode_rows(response: SearchResponse) -> list[WireRow]:
+    scalars: dict[str, str] = {}
+    return [WireRow(result, scalars) for result in response.results]

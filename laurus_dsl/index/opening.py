@@ -39,6 +39,8 @@ def connect_server(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Index:
     """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
+    # Or gRPC logs each failed handshake to the terminal, beside our own message.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from laurus_dsl.backends.remote import GrpcBackend
 
     if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):

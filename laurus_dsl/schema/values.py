@@ -121,9 +121,9 @@ def to_boolean(value: Any) -> bool:
 
 
 def format_datetime(moment: datetime) -> str:
-    """A moment in UTC as the engine writes it, with 0, 3 or 6 decimals."""
-    micro = moment.microsecond
-    return moment.isoformat(timespec="milliseconds" if micro and not micro % 1000 else "auto")
+    """A naive time in UTC as the engine writes it, with 0, 3 or 6 decimals."""
+    text = moment.isoformat()
+    return (text.removesuffix("000") if moment.microsecond else text) + "+00:00"
 
 
 def to_datetime(value: Any) -> str:
@@ -142,8 +142,8 @@ def to_datetime(value: Any) -> str:
         elif isinstance(value, date) and not isinstance(value, datetime):
             value = datetime(value.year, value.month, value.day)
         if isinstance(value, datetime):
-            naive = value.utcoffset() is None
-            return format_datetime(value.replace(tzinfo=UTC) if naive else value.astimezone(UTC))
+            offset = value.utcoffset() or timedelta()
+            return format_datetime(datetime.combine(value, value.time()) - offset)
     except (ValueError, OverflowError):
         pass
     raise Unfit("is not a date. Write 2024-03-05, 2024-03-05T12:30:00Z or epoch seconds")
@@ -226,7 +226,7 @@ def to_bytes(value: Any) -> bytes:
         raise Unfit("is neither bytes nor base64 text") from None
 
 
-def to_vector(value: Any, dimension: int) -> list[float]:
+def to_vector(value: Any, dimension: int) -> list[Any]:
     if type(value) is not list:
         value = plain(value)
         if not isinstance(value, (list, tuple)):
@@ -240,7 +240,7 @@ def to_vector(value: Any, dimension: int) -> list[float]:
         raise Unfit("has an item that is not a number") from None
     if not length < _LONGEST_VECTOR:
         raise Unfit("has a number that is NaN, infinite or too large for 32 bits")
-    return list(value)
+    return value
 
 
 CONVERTERS: Mapping[str, Callable[[Any], Any]] = {

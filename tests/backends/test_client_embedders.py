@@ -2,8 +2,11 @@
 
 import pytest
 
+from laurus_dsl.backends.wire_schema import encode_schema
 from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.index.opening import connect
+from laurus_dsl.schema.model import Schema
+from support.loopback import LoopbackServer, Servicer
 from support.stored import SCHEMA
 
 
@@ -56,3 +59,24 @@ def test_a_directory_remembers_its_model(tmp_path):
         assert index.remembered_models() == {"vec": "first/model"}
         index.update_field("vec", {"Flat": {"dimension": 3}}, reindex=True)
         assert index.embedder_for("vec") is None
+
+
+def test_a_field_that_the_engine_embeds_takes_no_client_embedder(tmp_path):
+    schema = {
+        "fields": {"vec": {"Flat": {"dimension": 2, "embedder": "e"}}},
+        "embedders": {"e": {"type": "candle_bert", "model": "never/loaded"}},
+    }
+
+    class Embedding(Servicer):
+        def GetIndex(self, request, context):
+            return {}
+
+        def GetSchema(self, request, context):
+            return {"schema": encode_schema(Schema(schema))}
+
+    with (
+        LoopbackServer(tmp_path, Embedding) as server,
+        connect(server.endpoint, embedders={"vec": Lengths()}) as index,
+        pytest.raises(UsageError, match="embeds `vec` itself"),
+    ):
+        index.put_document("a", {"vec": "text"})

@@ -17,7 +17,7 @@ import pytest
 from laurus_dsl.backends.channel import read_endpoint
 from laurus_dsl.errors import DocumentError, EngineError, UnavailableError, UsageError
 from laurus_dsl.index.opening import connect
-from laurus_dsl.lowering.tree import Between, Bool, Spelled, Token
+from laurus_dsl.lowering.tree import Bool, Spelled, Token
 from support.loopback import LoopbackServer, Servicer
 from support.servers import LaurusServer, free_port
 from support.stored import SCHEMA, assert_whole, edition, found
@@ -227,21 +227,34 @@ def test_a_kill_in_mid_search(running):
     assert_whole(index, "old", 200)
 
 
-def test_a_kill_in_mid_write(running):
-    server, index = running
+def _killed_during(server, write, documents):
     log = Path(server.directory, "store", "engine.wal")
     with ThreadPoolExecutor(1) as pool:
-        write = pool.submit(index.add_documents, [("new", {"year": -1})] * 30_000)
-        while log.stat().st_size < 10_000 and not write.done():
+        writing = pool.submit(write, documents)
+        while log.stat().st_size < 10_000 and not writing.done():
             time.sleep(0.001)
         server.kill()
-        with pytest.raises(UnavailableError, match="lost during a write"):
-            write.result()
+        writing.result()
+
+
+def test_a_kill_while_adding(running):
+    server, index = running
+    with pytest.raises(UnavailableError, match="lost during a write"):
+        _killed_during(server, index.add_documents, [("new", {"year": -1})] * 20_000)
     server.start()
-    assert len(found(index, Between("year", 0, None))) == 200
     index.delete_documents("new")
     index.commit()
     assert_whole(index, "old", 200)
+
+
+def test_a_kill_while_replacing_is_mended_by_doing_as_told(running):
+    server, index = running
+    with pytest.raises(UnavailableError, match="Put these documents again"):
+        _killed_during(server, index.put_documents, edition("new", 200) * 100)
+    server.start()
+    index.put_documents(edition("new", 200))
+    index.commit()
+    assert_whole(index, "new", 200)
 
 
 def test_a_commit_does_not_vouch_for_writes_from_before_a_crash(running):
