@@ -231,16 +231,16 @@ def to_vector(value: Any, dimension: int) -> list[Any]:
         value = plain(value)
         if not isinstance(value, (list, tuple)):
             raise Unfit(f"is not a list of {dimension} numbers")
-        value = list(value)
-    if len(value) != dimension:
-        raise Unfit(f"has {len(value)} numbers, and the field takes {dimension}")
+    vector = value if type(value) is list else list(value)
+    if len(vector) != dimension:
+        raise Unfit(f"has {len(vector)} numbers, and the field takes {dimension}")
     try:
-        length = hypot(*value)  # One quick pass finds non-numbers, NaN and overflow.
+        length = hypot(*vector)  # One quick pass finds non-numbers, NaN and overflow.
     except (TypeError, ValueError, OverflowError):
         raise Unfit("has an item that is not a number") from None
     if not length < _LONGEST_VECTOR:
         raise Unfit("has a number that is NaN, infinite or too large for 32 bits")
-    return value
+    return vector
 
 
 CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
