@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from laurus_dsl.backends.base import Row
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.errors import EngineError, QueryError, UsageError
+from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
 from laurus_dsl.index.store import Store
 from laurus_dsl.lowering.fusion import FusionOption
@@ -83,18 +83,12 @@ class Index(Store):
             field_boosts=field_boosts,
         )
         run = self._run(compiled)
-        try:
-            to_hit = self._hit_maker(run, compiled, fields)
-            rows = ranked_rows(run, compiled.plan, offset + limit + 1)
-            hits = list(map(to_hit, islice(rows, offset, offset + limit)))
-            # A doubt about what follows the page is no doubt about the page.
-            diagnostics = run.diagnostics.copy()
-            more = next(rows, None) is not None or len(run.diagnostics) > len(diagnostics)
-        except EngineError as error:
-            # Another client may have removed a field; the new schema then says so plainly.
-            if "unknown field" in str(error):
-                self._new_compiler(self.refresh_schema()).compile(text, params)
-            raise
+        to_hit = self._hit_maker(run, compiled, fields)
+        rows = ranked_rows(run, compiled.plan, offset + limit + 1)
+        hits = list(map(to_hit, islice(rows, offset, offset + limit)))
+        # A doubt about what follows the page is no doubt about the page.
+        diagnostics = run.diagnostics.copy()
+        more = next(rows, None) is not None or len(run.diagnostics) > len(diagnostics)
         return Results(hits, diagnostics, more, compiled.query)
 
     def count(self, text: str = "*", *, params: Params = None) -> Count:
@@ -174,8 +168,8 @@ class Index(Store):
         names = [self._field(field_named, name, "return").name for name in names_in(fields)]
 
         def to_hit(row: Row) -> Hit:
-            document = row.document
-            chosen = public_fields({name: document[name] for name in names if name in document})
+            document = public_fields(row.document)
+            chosen = {name: document[name] for name in names if name in document}
             return Hit(row.id, row.score, chosen, measure(row) if measure else None)
 
         return to_hit

@@ -9,8 +9,9 @@ from functools import lru_cache
 from laurus_dsl.lowering.search import Search, needs_rank_guard
 from laurus_dsl.lowering.tree import Between, Bool, Boosted, Node, Shape, Spelled, Token, Tokens
 
-# Repeating the query in the guard costs less than the other guard's walk over every document.
-_LONGEST_ECHO = 600
+# Repeating the query in the guard costs less than the other guard's walk over every document,
+# unless the query is huge or has a fuzzy word, which walks the vocabulary each time.
+_LONGEST_ECHO = 100_000
 _WALKING_GUARD = '(-(-_id:""))^1000000000000000000'
 _ADJACENT_OPERATORS = re.compile(r"(?<= )(and|or) (?=(?:and|or) )", re.IGNORECASE)
 
@@ -87,7 +88,8 @@ def query_string(search: Search, vector_fields: tuple[str, ...]) -> str:
     if search.query is not None:
         text = spell(search.query, vector_fields)
         if search.ranked and needs_rank_guard(search.query):
-            guard = f'(+(_id:"") {text})^1000000' if len(text) <= _LONGEST_ECHO else _WALKING_GUARD
+            walks = len(text) > _LONGEST_ECHO or "~" in text
+            guard = _WALKING_GUARD if walks else f'(+(_id:"") {text})^1000000'
             text = f"+{text} {guard}"
     for vector in search.vectors:
         if isinstance(vector.value, str):

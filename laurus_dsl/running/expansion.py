@@ -5,8 +5,10 @@ documents held take up places unseen. So what it shows us is confirmed with an u
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from laurus_dsl.backends.base import Row
+from laurus_dsl.errors import EngineError
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.text import lower_term
 from laurus_dsl.lowering.tree import EVERYTHING, Bool, Expansion, Node, any_of, is_exact, unscored
@@ -41,8 +43,10 @@ def expand(run: Run, wildcard: Expansion) -> Node:
     def too_long(tokens: Iterable[str]) -> bool:
         return wildcard.overlong is not None and any(len(t) > wildcard.longest for t in tokens)
 
-    if wildcard.overlong and too_long(tokens_in(run.fetch(Search(EVERYTHING, _SAMPLE)))):
-        return wildcard.scan
+    # Where another tool has stored Bytes, the engine cannot list documents (`stored-bytes`).
+    with suppress(EngineError):
+        if wildcard.overlong and too_long(tokens_in(run.fetch(Search(EVERYTHING, _SAMPLE)))):
+            return wildcard.scan
     assert wildcard.rough is not None
     gather(wildcard.rough, _PAGES[0])
     if len(found) > _MOST_TOKENS_AT_FIRST or too_long(found):

@@ -213,7 +213,7 @@ class _Checker(Context):
                 raise refusal("bad-boost", token.span, message, "As in `rust^2` or `rust^0.5`.")
             if max(factor, factor * weight) > MAX_BOOST:
                 message = f"Multiplied together, boosts have a limit of {MAX_BOOST:,.0f}"
-                raise refusal("bad-boost", token.span, message)
+                raise refusal("bad-boost", token.span, message, "Only their ratios matter.")
         except Refusal as refused:
             self.report(refused)
             return 1.0

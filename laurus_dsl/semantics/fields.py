@@ -26,6 +26,7 @@ _EXAMPLES = {
 }
 _VECTOR_EXAMPLES = ('"some text"', "[0.1, 0.2, …]", 'doc("id")')
 _FORMS = {tree.Range: "a range", tree.Comparison: "a range", tree.Vector: "a list of numbers"}
+_OTHERS_WORK = "The index's other fields can be searched as usual."
 _before_sign = re.compile(r"([^:：<>=]+)(?:[:：](?!//)|==?|(?=[<>]))").match
 
 
@@ -47,8 +48,8 @@ def unsearchable(field: Field, span: Span) -> Refusal:
     if field.kind not in DEFAULT_OPTIONS:
         message = f"{name} has the type {quoted(field.kind)}, which this version cannot search"
         meant = closest(field.kind, DEFAULT_OPTIONS)
-        hints = [f"If the schema means `{meant}`, write it exactly so."] if meant else []
-        return refusal("unsupported-field", span, message, *hints)
+        hint = f"If the schema means `{meant}`, write it exactly so." if meant else _OTHERS_WORK
+        return refusal("unsupported-field", span, message, hint)
     reason = "Bytes are only stored." if field.kind == "Bytes" else "Index it to search it."
     return refusal("field-not-indexed", span, f"{name} is not indexed", reason)
 

@@ -82,7 +82,12 @@ def _count(value: Any, span: Span) -> int:
 def _radius(value: Any, span: Span) -> float:
     radius = read_length(value, span)
     if radius < 0:
-        raise refusal("bad-number", span, "A radius cannot be negative")
+        raise refusal(
+            "bad-number",
+            span,
+            "A radius cannot be negative",
+            "Put `NOT` before the clause for what lies outside.",
+        )
     return radius
 
 
@@ -135,7 +140,7 @@ def _lat_lon(first: _Argument, second: _Argument, context: Context) -> tuple[flo
     if abs(lat) > 90:
         message = f"A latitude is from -90 to 90, not {shown(first.value)}"
         if abs(lat) > 180 or abs(lon) > 90:
-            raise refusal("bad-coordinate", first.span, message)
+            raise refusal("bad-coordinate", first.span, message, "Give it in degrees.")
         typed = [context.text[slice(*argument.span)] for argument in (first, second)]
         swap = Fix("Swap them", (Edit(first.span, typed[1]), Edit(second.span, typed[0])))
         hint = "The two look swapped: latitude comes first, then longitude."
@@ -144,7 +149,9 @@ def _lat_lon(first: _Argument, second: _Argument, context: Context) -> tuple[flo
     if abs(lon) > 180:
         message = f"A longitude is from -180 to 180, not {shown(second.value)}"
         fix = replacement(second.span, f"{lon - 360:.10g}") if 180 < lon <= 360 else None
-        raise refusal("bad-coordinate", second.span, message, fix=fix)
+        raise refusal(
+            "bad-coordinate", second.span, message, "West of Greenwich is negative.", fix=fix
+        )
     return float(lat), float(lon)
 
 

@@ -45,8 +45,8 @@ def read_number(value: Any, span: Span) -> int | float:
 def read_whole(value: Any, span: Span, what: str, lowest: int, highest: int) -> int:
     number = as_number(value)
     if number is None or number != int(number) or not lowest <= number <= highest:
-        message = f"{what} must be a whole number from {lowest} to {highest:,}, not {shown(value)}"
-        raise refusal("bad-number", span, message)
+        hint = f"Write a whole number from {lowest} to {highest:,}."
+        raise refusal("bad-number", span, f"{what} cannot be {shown(value)}", hint)
     return int(number)
 
 

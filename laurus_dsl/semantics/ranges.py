@@ -28,13 +28,13 @@ def equal_to(field: Field, value: Any, span: Span, clause: tree.Node, context: C
         truth = str(value).lower() if isinstance(value, (str, bool)) else None
         if truth not in ("true", "false"):
             message = f"{quoted(field.name)} is true or false, not {shown(value)}"
-            raise refusal("bad-boolean", span, message)
+            raise refusal("bad-boolean", span, message, "Write `true` or `false`.")
         return q.Flag(clause.start, clause.end, field, truth == "true")
     low, high = _extent(field, value, span, context)
     if field.kind == "Integer":
         if low != int(low):
             message = f"{quoted(field.name)} holds whole numbers, so none equals {shown(value)}"
-            raise refusal("bad-number", span, message)
+            raise refusal("bad-number", span, message, "Round it, or use a range.")
         low = high = int(low)
     return q.Range(clause.start, clause.end, field, low, high)
 

@@ -64,7 +64,9 @@ def vector_fault(field: Field, numbers: Sequence[float]) -> str | None:
 
 def _vector(field: Field, numbers: Sequence[float], span: Span) -> list[float]:
     if fault := vector_fault(field, numbers):
-        raise refusal("bad-vector", span, fault)
+        raise refusal(
+            "bad-vector", span, fault, "Use a vector from the model that filled the field."
+        )
     return list(map(float, numbers))
 
 

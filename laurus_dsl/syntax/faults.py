@@ -41,7 +41,7 @@ def describe(text: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
         return unknown_function(opener)
     if found is None:
         return _unreadable(text, position)
-    if opener and opener.type != "LPAR" and (found.type != END or last):
+    if opener and opener.type != "LPAR" and found.type != END:
         return _inside_brackets(opener, found, last)
     if last and last.type in ("AND", "OR", "PREFIX", "LOWER_NOT", "FIELD", "COMPARE"):
         return _nothing_after(last, found)
@@ -95,7 +95,7 @@ def _unreadable(text: str, position: int) -> Diagnostic:
 
 
 def _inside_brackets(opener: Token, found: Token, last: Token | None) -> Diagnostic:
-    what = "the end of the query" if found.type == END else quoted(found.text)
+    what = quoted(found.text)
     if opener.type != "FUNCTION":
         hints = (_RANGES, 'Quote a date that has a space: `"2024-03-05 12:00"`.', _AS_TEXT)
         return _error(found.span, f"These brackets cannot hold {what} here", *hints)

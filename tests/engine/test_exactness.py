@@ -50,6 +50,13 @@ def test_tokens_of_deleted_documents_do_not_crowd_out_a_wildcards_matches(index)
     assert found(index, "pre*") == ["a", "b"]
 
 
+def test_chosen_fields_come_in_their_public_form(index):
+    fields = {"t": TEXT, "photo": {"Bytes": {}}, "g": {"Geo": {}}}
+    fill(index, fields, {"a": {"t": "rust", "photo": b"\xff", "g": (1, 2)}})
+    (hit,) = index.search("rust", fields="g,photo").hits
+    assert hit.fields == {"g": {"lat": 1, "lon": 2}, "photo": b"\xff"}
+
+
 def test_a_star_spans_any_length(index):
     documents = {f"s{n}": {"k": "short"} for n in range(40)}
     fill(index, {"k": KEYWORD}, documents | {"long": {"k": "a" + "-x" * 200 + "z"}})
