@@ -1,6 +1,7 @@
 """`laurus-dsl check`: lint query files."""
 
 import argparse
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from laurus_dsl.lint.paths import query_files
 from laurus_dsl.lint.reports import FORMATS
 from laurus_dsl.syntax.files import NotUtf8, open_queries, read_passages, split_lines
 
+_MOST_JOBS = 4
 _NO_SCHEMA = (
     "No schema was given, so fields, their types and stop words were not checked. "
     "Name one with --schema, --endpoint or --index-dir."
@@ -31,6 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fail-on-warnings", "--strict", action="store_true", help="exit with 1 on warnings too"
     )
     parser.add_argument("--quiet", "-q", action="store_true", help="print only the findings")
+    parser.add_argument(
+        "--jobs",
+        "-j",
+        type=int,
+        default=min(os.cpu_count() or 1, _MOST_JOBS),
+        metavar="N",
+        help=f"processes for a long file (default: one a core, at most {_MOST_JOBS})",
+    )
     fixes = parser.add_argument_group("fixes")
     fixes.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")
     fixes.add_argument("--diff", action="store_true", help="show the fixes, and change nothing")
@@ -68,7 +78,7 @@ class _Check:
             strict = args.fail_on_warnings or self.setup.projects.of(name).config.fail_on_warnings
             with open_queries(path) as file:
                 lines = self.fixed(path, file.read(), linter) if args.fix or args.diff else file
-                for finding in linter.check_passages(read_passages(lines)):
+                for finding in linter.check_passages(read_passages(lines), args.jobs):
                     found = finding.diagnostic
                     tally[found.severity] += 1
                     if found.fix:

@@ -7,9 +7,10 @@ from laurus_dsl.errors import UsageError
 from laurus_dsl.lint import compiler_rules, logic, raw
 from laurus_dsl.lint.ignores import UNUSED_IGNORE
 from laurus_dsl.lint.linter import CLAUSE_RULES
+from laurus_dsl.lint.operators import MIXED_AND_OR
 from laurus_dsl.lint.rule import Rule
 
-LINT_RULES = (*logic.RULES, *(each.rule for each in CLAUSE_RULES), UNUSED_IGNORE)
+LINT_RULES = (*logic.RULES, MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES), UNUSED_IGNORE)
 RAW_RULES = raw.RULES
 SECTIONS: Mapping[str, tuple[Rule, ...]] = {
     "Likely mistakes": LINT_RULES,

@@ -36,7 +36,7 @@ def _is_local(point: Sequence[float]) -> bool:
         "position:geo3d_distance(35.55, 139.78, 0, 50km)",
         "position:geo3d_distance(wgs84(35.55, 139.78, 0), 50km)",
     ),
-    sign=r"3[dD]_",
+    signs=("3d_", "3D_"),
 )
 def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     call = _call(place, "geo3d_distance", "geo3d_nearest", "geo3d_bbox")
@@ -69,7 +69,7 @@ def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "place:geo_distance(35.55, 139.78, 50)",
         "place:geo_distance(35.55, 139.78, 50km)",
     ),
-    sign=r"_(?i:distance)\(",
+    signs=("e(", "E("),
 )
 def radius_in_km(rule: Rule, place: Place, text: str) -> Diagnostic | None:
     call = _call(place, "geo_distance", "geo3d_distance")

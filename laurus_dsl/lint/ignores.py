@@ -1,7 +1,8 @@
 """Comments that silence rules: `# laurus-dsl: ignore[rule, …]` and `ignore-file[…]`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -9,7 +10,6 @@ from laurus_dsl.diagnostics import Diagnostic, Span, quoted
 from laurus_dsl.lint.rule import Rule
 from laurus_dsl.syntax.files import Passage
 
-MARK = "laurus-dsl"
 UNUSED_IGNORE = Rule(
     "unused-ignore",
     "An ignore comment silences nothing",
@@ -53,7 +53,7 @@ class Ignore(Struct):
                 yield UNUSED_IGNORE.at(self.span, message, "Remove it.")
 
 
-def ignores_in(passage: Passage) -> Iterator[Ignore]:
+def _ignores_in(passage: Passage) -> Iterator[Ignore]:
     for line, comment in passage.comments():
         if found := re.match(_COMMENT, comment):
             rules = (found[3] or "").replace(",", " ").split()
@@ -64,3 +64,25 @@ def ignores_in(passage: Passage) -> Iterator[Ignore]:
                 rules if well_formed else None,
                 bool(found[2]),
             )
+
+
+#: A passage, all the ignore comments in force on it, and those among them that are its own.
+Covered: TypeAlias = tuple[Passage, list[Ignore], list[Ignore]]
+
+
+def under_ignores(passages: Iterable[Passage]) -> Iterator[Covered]:
+    standing: list[Ignore] = []
+    pending: list[Ignore] = []
+    none: list[Ignore] = []
+    for passage in passages:
+        if "laurus-dsl" in passage.source:
+            pending += _ignores_in(passage)
+        if not passage.query:
+            yield passage, none, none
+        elif pending:
+            yield passage, pending + standing, pending
+            standing, pending = standing + [each for each in pending if each.whole_file], []
+        else:
+            yield passage, standing, none
+    if pending:
+        yield Passage(0, ""), pending, pending

@@ -1,8 +1,8 @@
 """Every rule applied to a query, and to the passages of a file."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
 from laurus_dsl.errors import QueryError
 from laurus_dsl.lint import geo, logic, operators, words
 from laurus_dsl.lint.editing import removal
-from laurus_dsl.lint.ignores import MARK, UNUSED_IGNORE, Ignore, ignores_in
+from laurus_dsl.lint.ignores import UNUSED_IGNORE, Covered, Ignore, under_ignores
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.rule import OPT_IN, ClauseRule, places
 from laurus_dsl.schema.model import Schema
@@ -27,8 +27,11 @@ CLAUSE_RULES = [
     for each in vars(module).values()
     if isinstance(each, ClauseRule)
 ]
+_SIGNS = [(sign, each) for each in CLAUSE_RULES for sign in each.signs]
 #: A query that does not parse has not been checked at all, so this is never silenced.
 ALWAYS = frozenset({"syntax-error", "limit-exceeded"})
+#: About as many as are checked in the time that other processes take to start.
+PASSAGES_BEFORE_SHARING = 4000
 _MOST_FINDINGS = 100
 _MOST_ROUNDS = 50
 _CURED_BY_REMOVAL = ("dropped-clause", logic.DUPLICATE_CLAUSE.name)
@@ -55,7 +58,6 @@ class Linter:
     ) -> None:
         self.schema, self.raw = schema, raw
         self._select, self._extend_select, self._ignore = select, extend_select, ignore
-        self._signs = [(re.compile(each.sign).search, each) for each in CLAUSE_RULES]
 
     def is_enabled(self, rule: str) -> bool:
         if rule in self._ignore:
@@ -72,14 +74,15 @@ class Linter:
             return error.diagnostics
         typed, problems = check(syntax, self.schema)
         found: list[Diagnostic] = []
+        operators.find_mixtures(syntax.chains, found)
         misread = False
-        if suspected := [each for search, each in self._signs if search(text)]:
+        if suspected := _suspected(text):
             misread = self._inspect_clauses(syntax, suspected, found)
         root = typed.lexical
         while type(root) is q.Boost:
             root = root.node
-        if type(root) is q.Bool and not misread:
-            logic.inspect(root, text, found.append)
+        if type(root) is q.Bool and not (logic.is_plain(root) or misread):
+            logic.inspect(root, text, found)
         if not (found or problems or self.raw):
             return found
         found = _without_noise(found[:_MOST_FINDINGS], problems)
@@ -92,11 +95,10 @@ class Linter:
             found = self._with_removals(syntax, found)
         return sorted(found, key=lambda each: each.span)
 
-    def check_passages(self, passages: Iterable[Passage]) -> Iterator[Finding]:
-        """The findings on a file, as it is read."""
+    def check_passages(self, passages: Iterable[Passage], jobs: int = 1) -> Iterator[Finding]:
+        """The findings on a file, as it is read. A long one is shared among `jobs` processes."""
         try:
-            for passage, ignores, own in _under_ignores(passages):
-                found = self.check_query(passage.query) if passage.query else []
+            for (passage, ignores, own), found in self._checked(under_ignores(passages), jobs):
                 if ignores:
                     judged = None if any(each.rule in ALWAYS for each in found) else self._judged
                     found = _unsilenced(found, ignores)
@@ -112,8 +114,21 @@ class Linter:
         self, passages: Iterable[Passage], *, unsafe: bool = False
     ) -> Iterator[tuple[str, str]]:
         """Each passage's source, before and after its fixes. Raises `NotUtf8`."""
-        for passage, ignores, _ in _under_ignores(passages):
+        for passage, ignores, _ in under_ignores(passages):
             yield passage.source, self._fixed(passage, ignores, unsafe).source
+
+    def _checked(
+        self, entries: Iterator[Covered], jobs: int
+    ) -> Iterator[tuple[Covered, list[Diagnostic]]]:
+        for count, entry in enumerate(entries, 1):
+            yield entry, self._check_if_any(entry[0].query)
+            if count == PASSAGES_BEFORE_SHARING and jobs > 1:
+                from laurus_dsl.lint.parallel import in_processes
+
+                yield from in_processes(self._check_if_any, entries, lambda e: e[0].query, jobs)
+
+    def _check_if_any(self, query: str) -> list[Diagnostic]:
+        return self.check_query(query) if query else []
 
     def _inspect_clauses(
         self, syntax: tree.Query, suspected: list[ClauseRule], found: list[Diagnostic]
@@ -121,7 +136,7 @@ class Linter:
         """Add to `found`, and say whether the query is misread as a whole."""
         misread = False
         clauses = places(syntax.chains, self.schema)
-        for rule, _, inspect, misreads in suspected:
+        for rule, _, _, inspect, misreads in suspected:
             for place in clauses:
                 if (diagnostic := inspect(rule, place, syntax.text)) and self.is_enabled(rule.name):
                     found.append(diagnostic)
@@ -148,7 +163,7 @@ class Linter:
 
     def _fixed(self, passage: Passage, ignores: list[Ignore], unsafe: bool) -> Passage:
         """Apply one fix at a time, since each may change what the others should do."""
-        found = _unsilenced(self.check_query(passage.query), ignores) if passage.query else []
+        found = _unsilenced(self._check_if_any(passage.query), ignores)
         for _ in range(_MOST_ROUNDS):
             for each in found:
                 if not (each.fix and (each.fix.safe or unsafe)):
@@ -168,7 +183,8 @@ class Linter:
         from laurus_dsl.lint.catalog import RAW_RULES, RULES
 
         idle = set() if self.raw else {rule.name for rule in RAW_RULES}
-        names = RULES if self.schema else (each.rule.name for each in CLAUSE_RULES)
+        sure = (operators.MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES))
+        names = RULES if self.schema else (rule.name for rule in sure)
         return frozenset(name for name in names if self.is_enabled(name) and name not in idle)
 
 
@@ -184,6 +200,19 @@ def apply_fix(passage: Passage, fix: Fix) -> Passage | None:
     indent = query[: len(query) - len(query.lstrip())]
     fixed = indent + apply_edits(query, fix.edits).lstrip()
     return None if fixed == query else passage.rewritten(fixed)
+
+
+def _suspected(text: str) -> list[ClauseRule]:
+    rules: list[ClauseRule] = []
+    for sign, each in _SIGNS:
+        if sign in text and each not in rules and _search(each.narrowed)(text):
+            rules.append(each)
+    return rules
+
+
+@cache
+def _search(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern).search
 
 
 def _overlap(a: Diagnostic, b: Diagnostic) -> bool:
@@ -206,7 +235,7 @@ def _without_noise(found: list[Diagnostic], problems: list[Diagnostic]) -> list[
         problem.rule == "required-in-or" or problem.hints[:1] == (PARTLY_DROPPED,)
         for problem in problems
     )
-    independent = misreading | {"mixed-and-or", logic.NEVER_MATCHES.name}
+    independent = misreading | {operators.MIXED_AND_OR.name, logic.NEVER_MATCHES.name}
     for each in found:
         if each.rule == logic.OPTIONAL_CLAUSE.name and explained:
             continue
@@ -221,24 +250,3 @@ def _unsilenced(found: list[Diagnostic], ignores: list[Ignore]) -> list[Diagnost
         for each in found
         if each.rule in ALWAYS or not any(ignore.silences(each.rule) for ignore in ignores)
     ]
-
-
-def _under_ignores(
-    passages: Iterable[Passage],
-) -> Iterator[tuple[Passage, list[Ignore], list[Ignore]]]:
-    """Each passage with all the ignore comments in force on it, and those that are its own."""
-    standing: list[Ignore] = []
-    pending: list[Ignore] = []
-    none: list[Ignore] = []
-    for passage in passages:
-        if MARK in passage.source:
-            pending += ignores_in(passage)
-        if not passage.query:
-            yield passage, none, none
-        elif pending:
-            yield passage, pending + standing, pending
-            standing, pending = standing + [each for each in pending if each.whole_file], []
-        else:
-            yield passage, standing, none
-    if pending:
-        yield Passage(0, ""), pending, pending

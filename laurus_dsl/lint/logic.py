@@ -1,8 +1,9 @@
 """Rules about how clauses combine, found in one walk of the typed query."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import inf
+from operator import attrgetter
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, quoted
@@ -10,6 +11,7 @@ from laurus_dsl.lint.editing import insertion
 from laurus_dsl.lint.meaning import EVERYTHING, meaning
 from laurus_dsl.lint.rule import Rule
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.query import Bool, Boost, Term
 
 NEVER_MATCHES = Rule(
     "never-matches",
@@ -39,50 +41,58 @@ DUPLICATE_CLAUSE = Rule(
 RULES = (NEVER_MATCHES, OPTIONAL_CLAUSE, DUPLICATE_CLAUSE)
 
 _MOST_RANGES_COMPARED = 50
+_CONTENT: Mapping[type, Callable[[Any], Sequence[object]]] = {
+    q.Phrase: attrgetter("tokens"),
+    q.Pattern: attrgetter("globs"),
+    q.Fuzzy: attrgetter("token", "distance"),
+    q.Unanalysed: lambda node: (node.text,),
+}
 
 
-def inspect(group: q.Bool, text: str, report: Callable[[Diagnostic], None]) -> bool:
-    """Report on `group` and the lists inside it. Returns whether it can match."""
-    must, should, must_not = group.must, group.should, group.must_not
-    clauses = (*must, *should, *must_not)
-    # Most lists are cleared by a glance: no two clauses alike, and no field restricted twice.
-    marks: set[object] = set()
-    fields: set[str] = set()
-    suspect, inner_can_match = False, True
+def is_plain(root: Bool) -> bool:
+    """Whether a glance clears the query: no clause comes twice, and no field is narrowed twice."""
+    marks: list[object] = []
+    mark = marks.append
+    lists = [root]
     node: Any
-    for node in clauses:
-        while type(node) is q.Boost:
-            node = node.node
-        kind = type(node)
-        if kind is q.Bool:
-            first = node.should[0] if node.should else None
-            if type(first) is q.Term and first.start == node.start and first.end == node.end:
-                marks.add(first.token)  # One word, on each of the default fields.
-                suspect = suspect or bool(must_not and not first.field.is_analysed)
-                continue
-            inner_can_match &= inspect(node, text, report)
-            suspect = suspect or bool(must_not or (must and (node.must or node.must_not)))
-            marks.add((len(node.must), len(node.should)))
-        elif kind is q.Term and node.field.analyzer.tokenizer != "whole":
-            marks.add(node.token)
-        elif kind is q.Unanalysed:
-            marks.add(node.text)
-        elif kind is q.Phrase:
-            marks.add(tuple(node.tokens))
-        elif kind is q.Exists or kind is q.Everything:
-            suspect = True
-        elif isinstance(node, q.Leaf):
-            fields.add(node.field.name)
-    if suspect or len(marks) + len(fields) < len(clauses):
-        if inner_can_match and (must or must_not) and (found := _contradiction(group, text)):
-            report(found)
+    for group in lists:
+        must, should, must_not = group.must, group.should, group.must_not
+        if must and should:
             return False
-        for nodes in (must, should, must_not):
-            for found in _duplicates(nodes, text):
-                report(found)
-    if must and should and (found := _optional(should, text)):
-        report(found)
-    return inner_can_match
+        for node in (*(must or should), *must_not) if must_not else must or should:
+            kind = type(node)
+            while kind is Boost:
+                node = node.node
+                kind = type(node)
+            if kind is Term:
+                field = node.field
+                mark((field.name, node.token))
+                if field.analyzer.tokenizer == "whole" and len(should) < 2:
+                    mark(field.name)
+            elif kind is Bool:
+                lists.append(node)
+            elif kind in _CONTENT:
+                mark((node.field.name, *_CONTENT[kind](node)))
+            elif kind is q.Exists or kind is q.Everything:
+                return False
+            elif kind is not q.Unknown and kind is not q.Nothing:
+                mark(node.field.name)
+    return len(set(marks)) == len(marks)
+
+
+def inspect(group: Bool, text: str, found: list[Diagnostic]) -> bool:
+    """Add the findings on `group` and the lists inside it. Returns whether they can all match."""
+    kinds = (group.must, group.should, group.must_not)
+    inner = (_unboosted(node) for nodes in kinds for node in nodes)
+    can_match = False not in [inspect(node, text, found) for node in inner if type(node) is Bool]
+    if can_match and (group.must or group.must_not) and (fault := _contradiction(group, text)):
+        found.append(fault)
+        return False
+    for nodes in kinds:
+        found += _duplicates(nodes, text)
+    if group.must and group.should and (fault := _optional(group.should, text)):
+        found.append(fault)
+    return can_match
 
 
 def _shown(node: q.Node, text: str) -> str:
@@ -118,7 +128,7 @@ def _optional(should: Sequence[q.Node], text: str) -> Diagnostic | None:
 
 
 def _unboosted(node: q.Node) -> q.Node:
-    while isinstance(node, q.Boost):
+    while isinstance(node, Boost):
         node = node.node
     return node
 
@@ -126,22 +136,22 @@ def _unboosted(node: q.Node) -> q.Node:
 def _alternatives(node: q.Node) -> Iterator[q.Node]:
     """Clauses such that `node` matches when any of them does."""
     node = _unboosted(node)
-    if isinstance(node, q.Bool) and not (node.must or node.must_not):
+    if isinstance(node, Bool) and not (node.must or node.must_not):
         for child in node.should:
             yield from _alternatives(child)
     else:
         yield node
 
 
-def _gather(group: q.Bool, needed: list[q.Node], banned: list[q.Node]) -> None:
+def _gather(group: Bool, needed: list[q.Node], banned: list[q.Node]) -> None:
     """What every match of `group` must satisfy, and what none may."""
     for node in group.must_not:
         banned += _alternatives(node)
     if len(group.should) > 1 and not group.must:
-        needed.append(q.Bool(group.start, group.end, should=group.should))
+        needed.append(Bool(group.start, group.end, should=group.should))
     for node in map(_unboosted, q.binding_clauses(group)):
         needed.append(node)
-        if isinstance(node, q.Bool):
+        if isinstance(node, Bool):
             _gather(node, needed, banned)
 
 
@@ -149,7 +159,7 @@ def _bounds(node: q.Range) -> tuple[float, float]:
     return -inf if node.low is None else node.low, inf if node.high is None else node.high
 
 
-def _contradiction(group: q.Bool, text: str) -> Diagnostic | None:
+def _contradiction(group: Bool, text: str) -> Diagnostic | None:
     needed: list[q.Node] = []
     banned: list[q.Node] = []
     _gather(group, needed, banned)
@@ -194,7 +204,7 @@ def _clash(needed: list[q.Node]) -> tuple[q.Node, q.Node] | None:
     # For each field, the ranges with the highest start and the lowest end.
     tightest: dict[tuple[str, str], tuple[q.Range, q.Range]] = {}
     for node in needed:
-        if isinstance(node, q.Flag) or (isinstance(node, q.Term) and node.field.is_keyword):
+        if isinstance(node, q.Flag) or (isinstance(node, Term) and node.field.is_keyword):
             other = exact.setdefault(node.field.name, node)
             if meaning(other) != meaning(node):
                 return other, node

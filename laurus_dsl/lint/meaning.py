@@ -26,7 +26,7 @@ def meaning(node: q.Node, *, blind: bool = False) -> Meaning:
         inner = meaning(node.node, blind=blind)
         inner, factor = inner[1:] if inner[0] is q.Boost else (inner, 1.0)
         factor = float(f"{factor * node.factor:.12g}")
-        return inner if factor == 1 else (q.Boost, inner, factor)
+        return inner if factor == 1 or inner == EVERYTHING else (q.Boost, inner, factor)
     if isinstance(node, q.Bool):
         must = tuple(meaning(child, blind=blind) for child in node.must)
         should = tuple(meaning(child, blind=blind) for child in node.should)

@@ -1,5 +1,7 @@
 """Rules about operators, and about words that only look like them."""
 
+from collections.abc import Sequence
+
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, quoted, replacement
 from laurus_dsl.lint.editing import parentheses
 from laurus_dsl.lint.rule import Place, Rule, clause_rule
@@ -30,7 +32,7 @@ def _plain_word(clause: tree.Clause | None) -> str:
         "rust not java",
         "rust NOT java",
     ),
-    sign=r"not\b|Not\b",
+    signs=("not", "Not"),
     misread=True,
 )
 def lowercase_not(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -44,36 +46,6 @@ def lowercase_not(rule: Rule, place: Place, _: str) -> Diagnostic | None:
 
 @clause_rule(
     Rule(
-        "mixed-and-or",
-        "AND is mixed with OR, without parentheses",
-        "AND binds tighter here, but laurus 0.13 and Lucene read the mixture otherwise, and so "
-        "may the next reader. The fix writes out the reading that is used.",
-        "rust OR java AND tutorial",
-        "rust OR (java AND tutorial)",
-    ),
-    sign=r"(?:OR|[oO]r|oR)\b(?<!\w..)|\|\|",
-)
-def mixed_and_or(rule: Rule, place: Place, _: str) -> Diagnostic | None:
-    run = place.holder
-    if type(run) is not tree.And or run.operands[0] is not place.clause:
-        return None
-    chain = place.chain
-    if type(chain) is not tree.Or:
-        return None
-    runs = (operand for operand in chain.operands if type(operand) is tree.And)
-    if next(runs) is not run:
-        return None
-    edits = tuple(edit for each in (run, *runs) for edit in parentheses(each))
-    return rule.at(
-        chain.span,
-        "AND and OR are mixed without parentheses",
-        "AND binds tighter. Add parentheses to say which grouping is meant.",
-        fix=Fix("Put the AND runs in parentheses", edits, safe=True),
-    )
-
-
-@clause_rule(
-    Rule(
         "sql-syntax",
         "An SQL operator is searched for as a word",
         "`=`, `!=`, `IN`, `LIKE` and `BETWEEN` are not operators, and a comparison needs its "
@@ -81,7 +53,8 @@ def mixed_and_or(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "tag IN (news sport)",
         "tag:(news OR sport)",
     ),
-    sign=r" (?:[=<>!]|IN|LIKE|BETWEEN)",
+    signs=("=", "<", ">", "IN", "LIKE", "BETWEEN"),
+    narrowed=r"\s(?:[=<>]|!=|IN|LIKE|BETWEEN)",
     misread=True,
 )
 def sql_syntax(rule: Rule, place: Place, text: str) -> Diagnostic | None:
@@ -114,7 +87,7 @@ def sql_syntax(rule: Rule, place: Place, text: str) -> Diagnostic | None:
         "tag:news # weekly digest",
         "# weekly digest\ntag:news",
     ),
-    sign=r"#\s",
+    signs=("#",),
     misread=True,
 )
 def trailing_comment(rule: Rule, place: Place, text: str) -> Diagnostic | None:
@@ -125,3 +98,30 @@ def trailing_comment(rule: Rule, place: Place, text: str) -> Diagnostic | None:
     message = "This is no comment: the words after `#` are searched for"
     span = Span(start, len(text) if end < 0 else end)
     return rule.at(span, message, "Put it on a line of its own.")
+
+
+MIXED_AND_OR = Rule(
+    "mixed-and-or",
+    "AND is mixed with OR, without parentheses",
+    "AND binds tighter here, but laurus 0.13 and Lucene read the mixture otherwise, and so may the "
+    "next reader. The fix writes out the reading that is used.",
+    "rust OR java AND tutorial",
+    "rust OR (java AND tutorial)",
+)
+
+
+def find_mixtures(parts: Sequence[tree.Chain], found: list[Diagnostic]) -> None:
+    for part in parts:
+        if type(part) is tree.Clause:
+            if type(part.value) is tree.Group:
+                find_mixtures(part.value.chains, found)
+            continue
+        inner: Sequence[tree.Chain] = part.operands  # type: ignore[union-attr]
+        if type(part) is tree.Or and tree.And in map(type, inner):
+            runs = (operand for operand in inner if type(operand) is tree.And)
+            edits = tuple(edit for run in runs for edit in parentheses(run))
+            fix = Fix("Put the AND runs in parentheses", edits, safe=True)
+            message = "AND and OR are mixed without parentheses"
+            hint = "AND binds tighter. Add parentheses to say which grouping is meant."
+            found.append(MIXED_AND_OR.at(part.span, message, hint, fix=fix))
+        find_mixtures(inner, found)

@@ -213,7 +213,10 @@ class Survey:
         typed = self.text[span.start : span.end]
         if clause.field is None and typed in ("*", "*:*"):
             star = "refuses `*:*`" if ":" in typed else "reads `*` as a wildcard, not as everything"
-            return Hazard(span, star, (Edit(span, '(-_id:"")'),))
+            whole = Span(span.start, clause.end)
+            # Beside other clauses `*` adds nothing to the score, and neither may this.
+            unscored = "" if self.text.strip() == typed else "^0"
+            return Hazard(span, star, (Edit(whole, f'(-_id:""){unscored}'),))
         readings = self.readings(place)
         unplaced = None if clause.field else self.lacks_field(value)
         what = next(filter(None, map(trouble, readings)), None) or unplaced

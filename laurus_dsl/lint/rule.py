@@ -80,12 +80,16 @@ class ClauseRule(NamedTuple):
     """A rule about one clause as it was typed."""
 
     rule: Rule
-    #: A regular expression found in every query that breaks the rule, and in few others.
-    sign: str
+    #: Every query that breaks the rule holds one of these, and matches `narrowed`. They let
+    #: ordinary queries pass without a walk.
+    signs: tuple[str, ...]
+    narrowed: str
     inspect: Inspect
     #: Whether a finding means that the whole query is not read as its author meant.
     misread: bool
 
 
-def clause_rule(rule: Rule, *, sign: str, misread: bool = False) -> Callable[[Inspect], ClauseRule]:
-    return lambda inspect: ClauseRule(rule, sign, inspect, misread)
+def clause_rule(
+    rule: Rule, *, signs: tuple[str, ...], narrowed: str = "", misread: bool = False
+) -> Callable[[Inspect], ClauseRule]:
+    return lambda inspect: ClauseRule(rule, signs, narrowed, inspect, misread)

@@ -28,7 +28,7 @@ def _on_keyword(place: Place) -> bool:
         "learning rust?",
         "learning rust",
     ),
-    sign=r"\?",
+    signs=("?",),
 )
 def trailing_question_mark(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word = _text_word(place)
@@ -49,7 +49,7 @@ def trailing_question_mark(rule: Rule, place: Place, _: str) -> Diagnostic | Non
         "title:/rus.+/",
         "title:rus*",
     ),
-    sign=r"/(?<![^\s:(+!-]/)|\.[*+]|\\[dws]|\|(?<!\|\|)(?!\|)",
+    signs=("/", ".*", ".+", "\\", "|"),
 )
 def regex_like(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word = _text_word(place)
@@ -74,7 +74,8 @@ def regex_like(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "title:*script",
         "title:java*",
     ),
-    sign=r"\*(?<![^\s:：()\]}\"+!-]\*)[^\s\]}]|\?",
+    signs=("*", "?"),
+    narrowed=r"[*?](?<![^\s:：()\]}\"”」&|+!-].)[^\s\]}]",
 )
 def leading_wildcard(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word = _text_word(place)
@@ -92,7 +93,8 @@ def leading_wildcard(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         'title:"machine learn*"',
         "title:machine AND title:learn*",
     ),
-    sign=r"\*[^\"”」]{0,80}+[\"”」]|\*[^\"”」]{80}|\?",
+    signs=("*", "?"),
+    narrowed=r'[*?](?:[^"”」]{200}|[^"”」]*+["”」])',
 )
 def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     value, field = place.clause.value, place.field
@@ -115,7 +117,8 @@ def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "java title:-rust",
         "java -title:rust",
     ),
-    sign=r":\s*[-!]\D|：",
+    signs=("-", "!"),
+    narrowed=r"[-!](?<=[:：\s].)(?<![^:：\s]\s.)",
 )
 def minus_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word, clause = _text_word(place), place.clause
@@ -140,7 +143,8 @@ def minus_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "tag:news,sport",
         "tag:(news OR sport)",
     ),
-    sign=r",(?! ?[-\d])",
+    signs=(",",),
+    narrowed=r",(?![-\d])",
 )
 def comma_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word, value = _text_word(place), place.clause.value
@@ -167,7 +171,7 @@ def comma_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "title:'machine learning'",
         'title:"machine learning"',
     ),
-    sign=r"'(?<!\w')",
+    signs=("'",),
     misread=True,
 )
 def single_quotes(rule: Rule, place: Place, text: str) -> Diagnostic | None:

@@ -13,7 +13,7 @@ from laurus_dsl.syntax.files import NotUtf8, Passage, read_passages, split_lines
 
 
 class Document:
-    """pygls's own documents also end lines at U+2028 and form feeds, which the protocol does not."""
+    """pygls's own documents end lines at U+2028 and form feeds too, unlike the protocol."""
 
     def __init__(self, text: str, codec: PositionCodec) -> None:
         self.text = text

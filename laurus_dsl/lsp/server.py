@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import version
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -211,7 +211,7 @@ def _formatting(ls: QueryServer, params: types.DocumentFormattingParams) -> list
 def _code_actions(ls: QueryServer, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri, only = params.text_document.uri, params.context.only
     document, linter = ls.opened(uri)
-    actions = []
+    actions: list[types.CodeAction] = []
     if not only or "quickfix" in only:
         for finding in linter.check_passages(read_passages(document.lines)):
             if finding.passage.line - 1 > params.range.end.line:

@@ -1,0 +1,88 @@
+"""`laurus-dsl check` from a cold start, and on a large file beside luqum's parser and checker."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import Figure, Vocabulary
+
+SCHEMA = Path(__file__).parents[1] / "examples" / "schemas" / "articles.toml"
+QUERIES = 100_000
+_SHAPES = (
+    'title:{0}^2 AND body:"{1} {2}" AND year:[{year} TO 2030] AND tag:{3} AND -body:{4}',
+    "({0} OR {1}) AND title:{2}* AND tag:{3} AND year:{year}",
+    '+title:{0} +body:{1}~1 +price:[5 TO {year}] -tag:{2} -"{3} {4}"',
+    'title:{0}^3 title:{1} body:{2} "{3} {4}"~2 tag:{0}',
+)
+_LUQUM = """
+import sys
+from luqum.check import LuceneCheck
+from luqum.parser import parser
+check = LuceneCheck()
+for line in open(sys.argv[1]):
+    check.errors(parser.parse(line))
+"""
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    processor: float
+    megabytes: float
+
+
+def _write_queries(path: Path, count: int) -> Path:
+    words = Vocabulary(20_000)
+    with open(path, "w") as file:
+        for number in range(count):
+            shape = _SHAPES[number % len(_SHAPES)]
+            drawn = words.random.sample(words.words, 5)
+            print(shape.format(*drawn, year=words.random.randint(1900, 2025)), file=file)
+    return path
+
+
+def _check(path: Path) -> list[str | Path]:
+    return [Path(sys.executable).with_name("laurus-dsl"), "check", path, "--schema", SCHEMA, "-q"]
+
+
+def _cost(command: list[str | Path]) -> _Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    seconds = time.perf_counter() - start
+    return _Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def _cold_start(path: Path) -> Figure:
+    commands = (_check(path), [sys.executable, "-c", "pass"])
+    rounds = [[_cost(command).seconds for command in commands] for _ in range(30)]
+    ours, bare = map(statistics.median, zip(*rounds, strict=True))
+    note = f"{ours / bare:.1f}x a bare Python start"
+    return Figure("Check one query, cold", ours, bare, note, "at most 8x", ours <= 8 * bare)
+
+
+def run() -> list[Figure]:
+    with tempfile.TemporaryDirectory() as directory:
+        one, some, many = (
+            _write_queries(Path(directory, f"{count}.laurus"), count)
+            for count in (1, QUERIES // 10, QUERIES)
+        )
+        cold = _cold_start(one)
+        small, large = _cost(_check(some)), _cost(_check(many))
+        luqum = _cost([sys.executable, "-c", _LUQUM, many])
+    work, met = f"Check {QUERIES:,} five-clause queries", luqum.seconds >= 3 * large.seconds
+    memory = f"{large.megabytes:.0f} MB, and {small.megabytes:.0f} MB for a tenth as many"
+    flat = large.megabytes <= small.megabytes * 1.1
+    return [
+        cold,
+        Figure(work, large.seconds, luqum.seconds, f"{os.cpu_count()} cores", "at least 3x", met),
+        Figure("The same in processor time", large.processor, luqum.processor, "all processes"),
+        Figure("Peak memory of the largest process", None, None, memory, "flat", flat),
+    ]

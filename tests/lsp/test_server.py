@@ -1,0 +1,172 @@
+"""`laurus-dsl lsp` as a subprocess, driven by pygls's client."""
+
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from lsprotocol import types as t
+from pygls.lsp.client import LanguageClient
+
+SCHEMA = Path(__file__).parents[2] / "examples/schemas/articles.toml"
+PROGRAM = ["-c", "import sys, laurus_dsl.cli.main as m; sys.exit(m.main())", "lsp", "--stdio"]
+
+
+class Editor:
+    def __init__(self, directory, runner):
+        self.directory, self.runner, self.count = directory, runner, 0
+        self.client = client = LanguageClient("tests", "1")
+        self.published, self.messages = asyncio.Queue(), []
+        client.feature(t.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda p: self.published.put_nowait(p))
+        client.feature(t.WINDOW_SHOW_MESSAGE)(lambda p: self.messages.append(p.message))
+        self.wait(client.start_io, sys.executable, *PROGRAM, cwd=directory)
+        self.wait(client.initialize_async, t.InitializeParams(t.ClientCapabilities()))
+        client.initialized(t.InitializedParams())
+
+    def wait(self, call, *args, **options):
+        async def bounded():
+            return await asyncio.wait_for(call(*args, **options), 60)
+
+        return self.runner.run(bounded())
+
+    def diagnostics(self):
+        while (found := self.wait(self.published.get)).uri != self.file.uri:
+            pass
+        return [(each.code, *corners(each.range)) for each in found.diagnostics]
+
+    def open(self, text, folder="."):
+        self.count += 1
+        self.text = text
+        self.file = t.TextDocumentIdentifier((self.directory / folder / f"{self.count}").as_uri())
+        item = t.TextDocumentItem(self.file.uri, "laurus", 1, text)
+        self.client.text_document_did_open(t.DidOpenTextDocumentParams(item))
+        return self.diagnostics()
+
+    def ask(self, request, params, *args, **options):
+        call = getattr(self.client, f"text_document_{request}_async")
+        return self.wait(call, params(self.file, *args, **options))
+
+    def edited(self, edits):
+        """Apply edits by UTF-16 positions, as an editor does."""
+        lines = [line.encode("utf-16-le") for line in self.text.splitlines(keepends=True)]
+        data = b"".join(lines)
+        for edit in sorted(edits, key=lambda edit: corners(edit.range), reverse=True):
+            start, end = (
+                sum(map(len, lines[: at.line])) + 2 * at.character
+                for at in (edit.range.start, edit.range.end)
+            )
+            data = data[:start] + edit.new_text.encode("utf-16-le") + data[end:]
+        return data.decode("utf-16-le")
+
+
+def corners(where):
+    return where.start.line, where.start.character, where.end.line, where.end.character
+
+
+@pytest.fixture(scope="module")
+def editor(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("workspace")
+    shutil.copy(SCHEMA, directory)
+    (directory / "pyproject.toml").write_text('[tool.laurus-dsl]\nschema = "articles.toml"')
+    with asyncio.Runner() as runner:
+        editor = Editor(directory, runner)
+        yield editor
+        editor.wait(editor.client.shutdown_async, None)
+        editor.client.exit(None)
+        editor.wait(editor.client.stop)
+
+
+def test_diagnostics_count_utf16_units_and_follow_changes(editor):
+    text = "\ufeff𠮷 titel:a\r\n# 😀\r\nrust\u2028go AND (\r\n  𠮷𠮷 yeer:5\r\n)^2 +go1"
+    assert editor.open(text)[0::2] == [
+        ("unknown-field", 0, 4, 0, 9),
+        ("unknown-field", 3, 7, 3, 11),
+    ]
+    edition = t.VersionedTextDocumentIdentifier(version=2, uri=editor.file.uri)
+    change = t.TextDocumentContentChangeWholeDocument("𠮷 rust?")
+    editor.client.text_document_did_change(t.DidChangeTextDocumentParams(edition, [change]))
+    assert editor.diagnostics() == [("trailing-question-mark", 0, 7, 0, 8)]
+    editor.client.text_document_did_close(t.DidCloseTextDocumentParams(editor.file))
+    assert editor.diagnostics() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "character", "first"),
+    [
+        ("𠮷 tit", 0, 6, "𠮷 title:"),
+        ("rust\r\n  # c\r\n  AND draft:t", 2, 13, "rust\r\n  # c\r\n  AND draft:true"),
+        ("rust\n", 1, 0, "rust\ntitle:"),
+        ("draft:(\n  \n)", 1, 2, "draft:(\n  true\n)"),
+        ("", 0, 0, "title:"),
+        ("# tit", 0, 5, None),
+    ],
+)
+def test_completion(editor, text, line, character, first):
+    editor.open(text)
+    items = editor.ask("completion", t.CompletionParams, t.Position(line, character)).items
+    assert (editor.edited([items[0].text_edit]) if items else None) == first
+
+
+@pytest.mark.parametrize(
+    ("character", "expected"),
+    [
+        (4, "tag: keyword"),
+        (18, "2024-03-01T00:00:00Z to 2024-03-31T23:59:59"),
+        (33, "geo_distance(lat, lon, radius)"),
+        (60, "Searched in title as: node js"),
+    ],
+)
+def test_hover(editor, character, expected):
+    editor.open("𠮷 tag:a created:2024-03 place:geo_distance(1,2,3km) title:Node.js")
+    hover = editor.ask("hover", t.HoverParams, t.Position(0, character))
+    assert hover.contents.value.startswith(expected)
+    assert hover.range.start.character <= character < hover.range.end.character
+
+
+def test_signature_help(editor):
+    editor.open("place:geo_distance(1, ")
+    found = editor.ask("signature_help", t.SignatureHelpParams, t.Position(0, 22))
+    (signature,) = found.signatures
+    assert signature.label[slice(*signature.parameters[found.active_parameter].label)] == "lon"
+
+
+def test_quick_fixes_and_fix_all(editor):
+    editor.open("𠮷 titel:a1\r\na1 OR\r\n  # why\r\n  𠮷 AND c1\r\n")
+
+    def results(only):
+        cursor = t.Range(t.Position(0, 4), t.Position(0, 4))
+        actions = editor.ask(
+            "code_action", t.CodeActionParams, cursor, t.CodeActionContext([], only)
+        )
+        return [editor.edited(action.edit.changes[editor.file.uri]) for action in actions]
+
+    assert results(None) == [
+        editor.text.replace("titel", "title"),
+        "# laurus-dsl: ignore[unknown-field]\r\n" + editor.text,
+    ]
+    assert results(["source.fixAll"]) == [editor.text.replace("𠮷 AND c1", "(𠮷 AND c1)")]
+
+
+def test_formatting(editor):
+    editor.open("\ufeff𠮷  and b\r\n# keep\r\n(broken  one\r\n𠮷 or\r\n c")
+    edits = editor.ask("formatting", t.DocumentFormattingParams, t.FormattingOptions(4, True))
+    assert editor.edited(edits) == "\ufeff𠮷 AND b\r\n# keep\r\n(broken  one\r\n𠮷 OR\r\n    c"
+
+
+def test_semantic_tokens(editor):
+    editor.open('# c\n"𠮷" year:5')
+    data = editor.ask("semantic_tokens_full", t.SemanticTokensParams).data
+    spans = [tuple(data[at : at + 3]) for at in range(0, len(data), 5)]
+    assert spans == [(0, 0, 3), (1, 0, 4), (0, 5, 5), (0, 5, 1)]
+
+
+def test_a_missing_schema_is_named_and_read_once_it_is_there(editor):
+    folder = editor.directory / "other"
+    folder.mkdir()
+    (folder / "pyproject.toml").write_text('[tool.laurus-dsl]\nschema = "articles.toml"')
+    assert editor.open("titel:rust", "other") == []
+    assert "Cannot read the schema" in editor.messages[-1]
+    shutil.copy(SCHEMA, folder)
+    editor.client.workspace_did_change_watched_files(t.DidChangeWatchedFilesParams([]))
+    assert editor.diagnostics() == [("unknown-field", 0, 0, 0, 5)]
