@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeAlias
-
-from lark import Lark, UnexpectedToken
-from lark.parsers.lalr_parser_state import ParserState
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from laurus_dsl.syntax.builder import Builder
 from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
+
+if TYPE_CHECKING:
+    from lark.parsers.lalr_parser_state import ParserState
 
 END = "$END"
 _NODES = {"WORD": Word, "VALUE": Word, "ITEM": Word, "QUOTED": Quoted, "PARAM": Param}
 
 #: A regex's `match`, and the terminal and node class for each of its groups.
 _Lexer: TypeAlias = tuple[Callable[[str, int], Any], list[tuple[str, type[Token]]]]
-State: TypeAlias = ParserState[Any]
+State: TypeAlias = "ParserState[Any]"
 
 
 class Stuck(Exception):
@@ -43,6 +43,12 @@ def _table_cache() -> str | bool:
 
 class Runtime:
     def __init__(self) -> None:
+        # Imported here, so that the shell's prompt and commands that parse nothing do not wait.
+        from lark import Lark, UnexpectedToken
+        from lark.parsers.lalr_parser_state import ParserState
+
+        self._new_state: Callable[[Any, None], State] = ParserState  # type: ignore[assignment]
+        self._unexpected = UnexpectedToken
         (directory,) = import_module("laurus_dsl.grammar").__path__
         lark = Lark.open(
             os.path.join(directory, "laurus.lark"),
@@ -61,7 +67,7 @@ class Runtime:
         self._lexers: dict[int, _Lexer] = {}
 
     def start(self) -> State:
-        return ParserState(self._conf, None)  # type: ignore[arg-type]
+        return self._new_state(self._conf, None)
 
     def expected(self, state: State) -> list[str]:
         """The terminals that the lexer tries next, highest priority first."""
@@ -82,7 +88,7 @@ class Runtime:
         self,
         text: str,
         watch: Callable[[Token], None] | None = None,
-        state: State | None = None,
+        state: "State | None" = None,
         position: int = 0,
     ) -> list[Chain]:
         """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken."""
@@ -107,7 +113,7 @@ class Runtime:
                 position = end
                 if watch:
                     watch(token)
-        except UnexpectedToken:
+        except self._unexpected:
             raise Stuck(state, position) from None
 
     def _lexer(self, terminals: Iterable[str]) -> _Lexer:
