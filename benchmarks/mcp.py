@@ -2,7 +2,8 @@
 
 The peer always asks `laurus serve`. The bare client writes a line and parses the answer, which
 times the servers alone. The SDK's client adds its own work, and checks our replies against their
-output schema, which the peer does not have.
+output schema, which the peer does not have. An engine fetches stored documents slowly until its
+first commit, so both states are timed.
 """
 
 import shutil
@@ -19,8 +20,8 @@ from tests.support.mcp_clients import OURS, bare_client, sdk_client
 from tests.support.servers import LaurusServer, laurus_binary
 
 DOCUMENTS = 12_000
-ROUNDS = 9
-PER_ROUND = 20
+ROUNDS = 21
+PER_ROUND = 5
 
 
 def make_queries(documents: list) -> dict[str, list[str]]:
@@ -53,35 +54,42 @@ def ask_sdk(client, queries: list[str]) -> None:
     client.portal.call(ask)
 
 
-def compare(client_name: str, askers: list, queries: dict[str, list[str]]) -> list[Figure]:
-    """`askers` are upstream's, ours over gRPC and ours embedded."""
-    for ask in askers:
-        ask(["body:warm AND year:[1 TO 2]", "title:warm"] * 10)
+def compare(setting: str, ask, clients: list, queries: dict[str, list[str]]) -> list[Figure]:
+    """`clients` are upstream's, ours over gRPC and ours embedded."""
+    askers = [partial(ask, client) for client in clients]
+    for asker in askers:
+        asker(["body:warm AND year:[1 TO 2]", "title:warm"] * 5)
     times = {}
-    for name, texts in queries.items():
+    for form, texts in queries.items():
         batches = [texts[start::ROUNDS] for start in range(ROUNDS)]
-        times[name] = [seconds / PER_ROUND for seconds in race(askers, batches, ROUNDS)]
+        times[form] = [seconds / PER_ROUND for seconds in race(askers, batches, ROUNDS)]
     peer, remote, embedded = zip(*times.values(), strict=True)
     added = mean(remote) - mean(peer)
     ours, theirs = geometric_mean(embedded), geometric_mean(peer)
     return [
-        *(
-            Figure(f"{client_name}, {where}: {name}", seconds[column], seconds[0])
-            for column, where in ((1, "gRPC"), (2, "embedded"))
-            for name, seconds in times.items()
-        ),
         Figure(
-            f"{client_name}, gRPC: mean",
+            f"{setting}: gRPC, mean",
             mean(remote),
             mean(peer),
-            f"{added * 1e3:+.2f} ms",
+            ", ".join(f"{form} {(t[1] - t[0]) * 1e3:+.1f} ms" for form, t in times.items()),
             "adds at most 1.5 ms",
             added <= 1.5e-3,
         ),
         Figure(
-            f"{client_name}, embedded: geometric mean", ours, theirs, "", "2x", theirs >= 2 * ours
+            f"{setting}: embedded, geometric mean",
+            ours,
+            theirs,
+            ", ".join(f"{form} {t[0] / t[2]:.1f}x" for form, t in times.items()),
+            "2x",
+            theirs >= 2 * ours,
         ),
     ]
+
+
+def commit(clients: list) -> None:
+    for client in clients:
+        client.call("delete_documents", id="no such document")
+        client.call("commit")
 
 
 def run() -> list[Figure]:
@@ -90,7 +98,6 @@ def run() -> list[Figure]:
         return [Figure("MCP search", None, note="skipped: set LAURUS_BIN to upstream's `laurus`")]
     documents = make_documents(DOCUMENTS)
     queries = make_queries(documents)
-    figures = []
     with tempfile.TemporaryDirectory() as scratch:
         served, embedded = Path(scratch, "served"), Path(scratch, "embedded")
         with connect(served) as index:
@@ -103,11 +110,12 @@ def run() -> list[Figure]:
                 [*OURS, "--endpoint", server.endpoint],
                 [*OURS, "--index-dir", embedded],
             )
-            for name, start, ask in (
-                ("Bare client", bare_client, ask_bare),
-                ("SDK client", sdk_client, ask_sdk),
-            ):
-                with ExitStack() as stack:
-                    askers = [partial(ask, stack.enter_context(start(one))) for one in commands]
-                    figures += compare(name, askers, queries)
-    return figures
+            with ExitStack() as stack:
+                clients = [stack.enter_context(bare_client(one)) for one in commands]
+                figures = compare("Bare client, just opened", ask_bare, clients, queries)
+                commit(clients)
+                figures += compare("Bare client, after a commit", ask_bare, clients, queries)
+            with ExitStack() as stack:
+                clients = [stack.enter_context(sdk_client(one)) for one in commands]
+                commit(clients)
+                return figures + compare("SDK client, after a commit", ask_sdk, clients, queries)

@@ -1,0 +1,108 @@
+"""Messages as lines of JSON, read and written in the event loop.
+
+The SDK's own transport hands each read, write and flush to a thread, which takes longer than most
+searches. With it, the last calls of a client that closes its end would also be cancelled.
+"""
+
+import asyncio
+import json
+import os
+import stat
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import IO, TypeAlias
+
+import anyio
+from anyio.abc import ObjectStream
+from mcp import types
+from mcp.shared.message import SessionMessage
+
+_ReadLine: TypeAlias = Callable[[], Awaitable[bytes]]
+_Write: TypeAlias = Callable[[bytes], Awaitable[None]]
+_MALFORMED = "Invalid request: it must be JSON-RPC 2.0, in valid Unicode and not deeply nested."
+
+
+class Transport(ObjectStream[SessionMessage]):
+    """The end of input is held back until every request has its answer."""
+
+    def __init__(self, read_line: _ReadLine, write: _Write) -> None:
+        self._read_line, self._write = read_line, write
+        self._unanswered: set[str] = set()
+        self._settled = asyncio.Event()
+
+    async def receive(self) -> SessionMessage:
+        with suppress(ConnectionError):
+            while line := await self._read_line():
+                try:
+                    message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+                except ValueError:
+                    await self._refuse(line)
+                    continue
+                match message:
+                    case types.JSONRPCRequest(id=id):
+                        self._unanswered.add(str(id))
+                    case types.JSONRPCNotification(method="notifications/cancelled", params=params):
+                        self._settle(params and params.get("requestId"))
+                return SessionMessage(message)
+        while self._unanswered:
+            self._settled.clear()
+            await self._settled.wait()
+        raise anyio.EndOfStream
+
+    async def send(self, item: SessionMessage) -> None:
+        line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
+        with suppress(ConnectionError):  # The client has gone, so the input is about to end.
+            await self._write(line.encode() + b"\n")
+        self._settle(getattr(item.message, "id", None))
+
+    async def send_eof(self) -> None:
+        """The streams close with the process."""
+
+    aclose = send_eof
+
+    def _settle(self, id: object) -> None:
+        self._unanswered.discard(str(id))
+        self._settled.set()
+
+    async def _refuse(self, line: bytes) -> None:
+        """Answer a malformed request, so that its sender does not wait for ever."""
+        with suppress(ValueError, RecursionError):
+            # This parser takes what the SDK's refuses, such as half of a surrogate pair.
+            match json.loads(line.decode(errors="replace")):
+                case {"id": str() | int() as id, "method": _}:
+                    error = types.ErrorData(code=types.INVALID_REQUEST, message=_MALFORMED)
+                    reply = types.JSONRPCError(jsonrpc="2.0", id=id, error=error)
+                    await self.send(SessionMessage(reply))
+
+
+async def line_reader(file: IO[bytes]) -> _ReadLine:
+    if not _is_pipe(file):
+        return anyio.wrap_file(file).readline
+    lines = asyncio.StreamReader(limit=sys.maxsize)
+    protocol = asyncio.StreamReaderProtocol(lines)
+    await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, file)
+    return lines.readline
+
+
+def writer(file: IO[bytes]) -> _Write:
+    """While a client is not reading its pipe, the event loop goes on."""
+    descriptor, turn = file.fileno(), asyncio.Lock()
+    if _is_pipe(file):
+        os.set_blocking(descriptor, False)
+
+    async def write(data: bytes) -> None:
+        rest = memoryview(data)
+        async with turn:
+            while rest:
+                try:
+                    rest = rest[os.write(descriptor, rest) :]
+                except BlockingIOError:
+                    await anyio.wait_writable(descriptor)
+
+    return write
+
+
+def _is_pipe(file: IO[bytes]) -> bool:
+    mode = os.fstat(file.fileno()).st_mode
+    return os.name == "posix" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
