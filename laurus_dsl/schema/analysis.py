@@ -67,8 +67,10 @@ class Analyzer(Struct, frozen=True):
 
     def tokens(self, text: str) -> list[str]:
         """What the engine indexes for `text`."""
-        stop_words = self.stop_words
-        return [token for token in self.split(text) if token not in stop_words]
+        tokens, stop_words = self.split(text), self.stop_words
+        if stop_words.isdisjoint(tokens):
+            return tokens
+        return [token for token in tokens if token not in stop_words]
 
     def _normalized(self, text: str) -> str:
         if self.normal_form is None:

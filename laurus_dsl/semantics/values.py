@@ -64,6 +64,8 @@ def _on_text(
 ) -> q.Node | None:
     start, end, fuzz = clause.start, clause.end, clause.fuzz
     if isinstance(value, tree.Word):
+        if fuzz is None and value.text.isalnum():  # No wildcard and no backslash.
+            return text.word(field, value.text, start, end)
         if text.has_wildcard(value.text):
             if fuzz is not None:
                 message = f"{quoted(value.text)} cannot be both a wildcard and fuzzy"

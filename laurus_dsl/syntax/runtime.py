@@ -1,7 +1,11 @@
-"""lark's LALR parser for grammar/laurus.lark, fed by one regex for each parser state."""
+"""lark's LALR parser for grammar/laurus.lark, fed by one regex for each parser state.
+
+Parsing is left to lark's own runtime on purpose, although importing it is most of a cold start.
+"""
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -14,7 +18,7 @@ from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
 if TYPE_CHECKING:
     from lark.parsers.lalr_parser_state import ParserState
 
-END = "$END"
+END = sys.intern("$END")
 _NODES = {"WORD": Word, "VALUE": Word, "ITEM": Word, "QUOTED": Quoted, "PARAM": Param}
 
 #: A regex's `match`, and the terminal and node class for each of its groups.
@@ -41,6 +45,30 @@ def _table_cache() -> str | bool:
     return False
 
 
+class _Rule:
+    """What lark's parser reads of a rule. Its own class hashes and compares in Python."""
+
+    __slots__ = ("expansion", "name", "origin")
+
+    def __init__(self, rule: Any) -> None:
+        self.expansion = rule.expansion
+        self.origin = self
+        self.name = sys.intern(str(rule.origin.name))
+
+
+def _lighten_rules(conf: Any) -> None:
+    """Swap the table's rules and names for ones that are looked up by identity."""
+    light = {rule: _Rule(rule) for rule in conf.callbacks}
+    conf.callbacks = {light[rule]: action for rule, action in conf.callbacks.items()}
+    conf.states = {
+        state: {
+            sys.intern(str(name)): (action, to if type(to) is int else light[to])
+            for name, (action, to) in row.items()
+        }
+        for state, row in conf.states.items()
+    }
+
+
 class Runtime:
     def __init__(self) -> None:
         # Imported here, so that the shell's prompt and commands that parse nothing do not wait.
@@ -60,6 +88,7 @@ class Runtime:
             cache=_table_cache(),
         )
         self._conf = lark.parse_interactive("").parser_state.parse_conf
+        _lighten_rules(self._conf)
         by_priority = sorted(lark.terminals, key=lambda terminal: -terminal.priority)
         self._patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in by_priority}
         self._space = self._patterns.pop("SPACE")
@@ -119,7 +148,7 @@ class Runtime:
     def _lexer(self, terminals: Iterable[str]) -> _Lexer:
         names = list(terminals)
         choices = "|".join(f"({self._patterns[name]})" for name in names)
-        groups = [(name, _NODES.get(name, Token)) for name in ["", *names]]
+        groups = [(sys.intern(str(name)), _NODES.get(name, Token)) for name in ["", *names]]
         return re.compile(f"(?:{self._space})?(?:{choices})").match, groups
 
 
