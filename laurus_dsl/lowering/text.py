@@ -4,6 +4,8 @@ import fnmatch
 import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.spelling import is_bare, quote_prose, unquotable
 from laurus_dsl.lowering.tree import (
@@ -18,6 +20,7 @@ from laurus_dsl.lowering.tree import (
     Tokens,
 )
 from laurus_dsl.lowering.workarounds import Workaround
+from laurus_dsl.schema.analysis import KEYWORD
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 
@@ -135,7 +138,7 @@ def lower_has_text(leaf: q.Exists, target: Target) -> Node:
     if leaf.field.name == "_id":
         return EVERYTHING
     # Whatever the analyzer, a stored value shows that there is one.
-    plain = Field(leaf.field.name, "Bytes", {}, stored=leaf.field.stored)
+    plain = replace(leaf.field, analyzer=KEYWORD)
     rough = Spelled(plain.name, "*")
     stored = q.Exists(leaf.start, leaf.end, plain)
     return target.checked(stored, Workaround.EXPANSION_CAP, rough, EVERYTHING, bool)

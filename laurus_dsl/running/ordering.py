@@ -73,7 +73,8 @@ def sorted_rows(run: Run, node: Node, keys: Sequence[SortKey], wanted: int | Non
         return -indexed if indexed and descending else indexed
 
     def within(bound: float) -> Node:
-        bound = max(LOWEST, min(-LOWEST, bound))
+        # A float can come back from the engine's store a digit off what it indexed.
+        bound = max(LOWEST, min(-LOWEST, bound + abs(bound) * 1e-14))
         return Between(field.name, -bound, None) if descending else Between(field.name, None, bound)
 
     return _first(_contenders(run, node, wanted, measure, within), wanted, order)

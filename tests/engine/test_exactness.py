@@ -193,6 +193,16 @@ def test_sort_finds_the_last_written_first(numbered):
     ]
 
 
+@pytest.mark.parametrize("kind", ["embedded"])
+def test_sort_by_floats_that_the_store_rounds(index):
+    rng = random.Random(1)
+    values = {f"d{n}": rng.uniform(-1e7, 1e7) for n in range(1_500)}
+    fill(index, {"f": {"Float": {}}}, {name: {"f": value} for name, value in values.items()})
+    ordered = sorted(values, key=values.get)
+    for limit in range(1, 60):
+        assert [hit.id for hit in index.search("*", sort="f", limit=limit).hits] == ordered[:limit]
+
+
 def test_counts_by_value(numbered):
     counts = numbered.count_by("k", "n:<30", limit=1)
     assert (counts.values, counts.distinct, counts.missing) == ([("a", 20)], 2, 0)
