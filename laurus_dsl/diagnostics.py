@@ -1,6 +1,7 @@
 """The one record in which every stage reports a problem with a query."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -65,8 +66,18 @@ def quoted(text: str, limit: int = 60) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` most likely misspells, if any is near enough."""
+    return _closest(word[:100].casefold(), tuple(choices))
+
+
+@lru_cache(maxsize=32)  # An editor asks again at every keystroke.
+def _closest(wanted: str, choices: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches  # Only mistakes pay for this import.
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    matches = get_close_matches(word[:100].casefold(), by_folded, n=1, cutoff=0.6)
+    near = list(by_folded)
+    if len(near) > 100:  # difflib is slow on this many.
+        from rapidfuzz import fuzz, process
+
+        near = [found[0] for found in process.extract(wanted, near, scorer=fuzz.ratio, limit=3)]
+    matches = get_close_matches(wanted, near, n=1, cutoff=0.6)
     return by_folded[matches[0]] if matches else None

@@ -1,12 +1,12 @@
 """The files of an embedded index: the engine's layout, and our notes beside it."""
 
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from laurus_dsl.atomic import replacing
 from laurus_dsl.backends.lock import DirectoryLock
 from laurus_dsl.backends.write_log import WriteLog
 from laurus_dsl.errors import UnavailableError
@@ -29,17 +29,8 @@ class Notes(msgspec.Struct):
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write `path` so that a crash or a full disk leaves either the old content or the new."""
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        with open(draft, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(content)
 
 
 class Directory:

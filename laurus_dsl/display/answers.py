@@ -25,7 +25,10 @@ _Params = Mapping[str, Any] | None
 def note(text: str, style: str = "dim") -> None:
     """A line for people beside the results, on standard error."""
     sys.stdout.flush()
-    print_styled([(printable(text), style)])
+    if style:
+        print_styled([(printable(text), style)])
+    else:
+        print(printable(text), file=sys.stderr)
 
 
 def show_search(
@@ -34,8 +37,8 @@ def show_search(
     """`settings` are those of `Index.search`."""
     results = index.search(text, fields=fields, **settings)
     offset = settings.get("offset", 0)
-    if print_results(results, index.schema, format, fields, offset):
-        note("… marks a cut. The vertical format shows values whole.")
+    if remark := print_results(results, index.schema, format, fields, offset):
+        note(remark)
     print_diagnostics(text, results.diagnostics)
     if not results.hits and not results.more:
         cause = index.why_empty(text, params=settings.get("params"))

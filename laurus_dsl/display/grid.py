@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _GAP = "  "
 _NARROWEST_TEXT = 14
 _LINES_PER_VALUE = 4
+_SHORT_VALUE = 26
 _MATCH_STYLE = "bold yellow"
 _SHOWN_BREAKS = str.maketrans("\n\r\t", "↵  ")
 
@@ -34,26 +35,26 @@ def terminal_width() -> int | None:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
-def print_grid(columns: Sequence[Column], *, vertical: bool = False, first: int = 1) -> bool:
-    """Print a table, or else records numbered from `first`. Says whether anything was cut.
+def print_grid(columns: Sequence[Column], *, vertical: bool = False, first: int = 1) -> str:
+    """Print a table, or else records numbered from `first`, and return a remark if one is due.
 
-    Records that were asked for with `vertical` are never cut.
+    Records that were asked for with `vertical` are never cut, and have one value a line.
     """
     width = terminal_width()
     if width is None:
         lines = _plain_records(columns, first) if vertical else _plain_table(columns)
         sys.stdout.writelines(f"{line}\n" for line in lines)
-        return False
+        return ""
     from rich.console import Console  # Only terminals pay for this import.
-    from rich.text import Text
 
     console = Console(width=width)
     fitted = _Fitted(columns, console, whole=vertical)
     widths = None if vertical else fitted.widths()
-    texts = fitted.table(widths) if widths else fitted.records(first)
-    for text in texts:
-        console.print(text if text else Text(), soft_wrap=True)
-    return fitted.cut
+    for text in fitted.table(widths) if widths else fitted.records(first):
+        console.print(text, soft_wrap=True)
+    if fitted.cut:
+        return "… marks a cut. The vertical format shows values whole."
+    return "" if widths or vertical else "Too wide for a table. Choose fewer fields to get one."
 
 
 def _width(text: str) -> int:
@@ -119,7 +120,7 @@ class _Fitted:
         sized = list(zip(self.columns, widths, strict=True))
         names = (_padded(n, w, c.right) for n, (c, w) in zip(self.names, sized, strict=True))
         yield Text(_GAP.join(names).rstrip(), "bold")
-        yield Text(_GAP.join("─" * width for width in widths), "dim")
+        yield Text(_GAP.join("─" * width for column, width in sized if column.name), "dim")
         for row in zip(*(column.cells for column in self.columns), strict=True):
             texts = []
             for cell, (column, width) in zip(row, sized, strict=True):
@@ -131,23 +132,38 @@ class _Fitted:
             yield line
 
     def records(self, first: int) -> Iterator["Text"]:
+        """Short values stand side by side, so that the best hit is less soon off the screen."""
         from rich.text import Text
 
         limit = self.console.width
         indent = min(max(map(_width, self.names)), limit // 2)
-        width = max(limit - indent - len(_GAP), 2)
+        across = 1 if self.whole else max(1, limit // (indent + _SHORT_VALUE))
+        step = limit // across
         rows = zip(*(column.cells for column in self.columns), strict=True)
         for number, row in enumerate(rows, first):
             yield Text(f"── {number} ".ljust(limit, "─"), "dim")
+            line = Text()
             for name, column, cell in zip(self.names, self.columns, row, strict=True):
-                if not cell.text:
-                    continue
-                text = self.text(cell, column, None if self.whole else width * _LINES_PER_VALUE)
-                lines = [text] if text.cell_len <= width else text.wrap(self.console, width)
-                for line in lines:
-                    line.rstrip()
-                    yield Text.assemble((_padded(name, indent), "bold"), _GAP, line)
-                    name = ""
+                for pair in self.labelled(name, indent, cell, column) if cell.text else ():
+                    start = -(-(line.cell_len + len(_GAP)) // step) * step if line else 0
+                    if start and (start + pair.cell_len > limit or pair.plain[0] == " "):
+                        yield line
+                        line, start = Text(), 0
+                    line.pad_right(start - line.cell_len)
+                    line.append(pair)
+            yield line
+
+    def labelled(self, name: str, indent: int, cell: Cell, column: Column) -> Iterator["Text"]:
+        from rich.text import Text
+
+        width = max(self.console.width - indent - len(_GAP), 2)
+        text = self.text(cell, column, None if self.whole else width * _LINES_PER_VALUE)
+        for line in [text] if text.cell_len <= width else text.wrap(self.console, width):
+            line.rstrip()
+            label = Text(name, "bold")
+            label.truncate(indent, overflow="ellipsis", pad=True)
+            yield Text.assemble(label, _GAP, line)
+            name = ""
 
     def text(self, cell: Cell, column: Column, width: int | None) -> "Text":
         """A cell in at most `width` columns, starting late enough to show its first mark."""

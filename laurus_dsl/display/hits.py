@@ -17,6 +17,7 @@ from laurus_dsl.display.records import (
 from laurus_dsl.index.results import Hit, Results
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.stored_bytes import SUFFIX
 
 _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
@@ -27,6 +28,11 @@ def hit_record(hit: Hit) -> dict[str, Any]:
     return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": hit.fields}
 
 
+def visible_fields(schema: Schema) -> list[Field]:
+    """The user's fields, without those that only carry a Bytes field's values."""
+    return [field for name, field in schema.fields.items() if not name.endswith(SUFFIX)]
+
+
 def field_order(schema: Schema) -> list[str]:
     """The fields that hits can hold: searched text first, points and vectors last."""
 
@@ -35,7 +41,7 @@ def field_order(schema: Schema) -> list[str]:
         place = searched.index(field.name) if field.name in searched else len(searched)
         return field.is_vector, field.kind in _LATE_KINDS, not field.is_analysed, place
 
-    return [field.name for field in sorted(schema.fields.values(), key=rank) if field.stored]
+    return [field.name for field in sorted(visible_fields(schema), key=rank) if field.stored]
 
 
 def hit_lines(
@@ -64,8 +70,8 @@ def print_results(
     format: str = "table",
     fields: Sequence[str] | None = None,
     offset: int = 0,
-) -> bool:
-    """Print a page of hits, and say whether a value was cut to fit the terminal."""
+) -> str:
+    """Print a page of hits, and return a remark if the terminal was too narrow for it."""
     hits = results.hits
     if format == "json":
         page = {
@@ -75,7 +81,7 @@ def print_results(
             "diagnostics": diagnostic_records(results.diagnostics),
         }
         write_out([json_text(page)])
-        return False
+        return ""
     measures = ["score", "distance"] if any(hit.distance is not None for hit in hits) else ["score"]
     return print_hits(hits, schema, format, fields, measures, Marker(results.query), offset)
 
@@ -88,7 +94,7 @@ def print_hits(
     measures: Sequence[str] = (),
     marker: Marker | None = None,
     offset: int = 0,
-) -> bool:
+) -> str:
     """Print hits in any format but `json`."""
     present = {name: None for hit in hits for name in hit.fields}
     names = [name for name in {**dict.fromkeys(field_order(schema)), **present} if name != "_id"]
@@ -96,9 +102,9 @@ def print_hits(
         names = [name for name in dict.fromkeys(fields) if name != "_id"]
     if format not in FOR_PEOPLE:
         write_out(hit_lines(hits, names, format, measures), format)
-        return False
+        return ""
     if not hits:
-        return False
+        return ""
     whole = terminal_width() is None
     id_name, *titles = _own_columns(("id", *measures), names)
     columns = [Column(id_name, [Cell(hit.id) for hit in hits], style="cyan")]

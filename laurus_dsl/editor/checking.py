@@ -1,32 +1,45 @@
 """The checker's findings for a query that is still being typed."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.editor.reading import OPEN_QUOTE, Reading
+from laurus_dsl.editor.reading import OPEN_QUOTE, Reading, read
 from laurus_dsl.errors import QueryError
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics.checker import check
 from laurus_dsl.syntax.parser import parse
+
+_FEW_FIELDS = 8
 
 
 def findings(
     text: str, schema: Schema | None = None, params: Mapping[str, Any] | None = None
 ) -> list[Diagnostic]:
     """Being unfinished is no finding: the clauses before the unfinished one are checked."""
+    reading = read(text)
+    unfinished = not (reading.broken or reading.whole)
+    end, depth = _finished_part(reading) if unfinished else (len(text), 0)
+    if not end:
+        return []
     try:
-        return check(parse(text), schema, params)[1]
-    except QueryError as error:
-        reading = Reading(text)
-        if reading.broken or reading.whole:
-            return error.diagnostics
-    end, depth = _finished_part(reading)
-    try:
-        found = check(parse(text[:end] + ")" * depth), schema, params)[1] if end else []
+        found = check(parse(text[:end] + ")" * depth), schema and _sampled(schema), params)[1]
     except QueryError as error:
         return error.diagnostics
-    return [each for each in found if each.rule != "nothing-to-search" and each.span.end <= end]
+    if unfinished:
+        return [each for each in found if each.rule != "nothing-to-search" and each.span.end <= end]
+    return found
+
+
+def _sampled(schema: Schema) -> Schema:
+    """The schema with one default field of each sort, since the others find the same faults."""
+    if len(schema.searched_by_default) <= _FEW_FIELDS:
+        return schema
+    sorts = {(f.kind, f.stored, f.analyzer): f for f in reversed(schema.searched_by_default)}
+    sampled = copy(schema)
+    sampled.searched_by_default = tuple(reversed(sorts.values()))
+    return sampled
 
 
 def _finished_part(reading: Reading) -> tuple[int, int]:

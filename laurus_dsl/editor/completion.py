@@ -78,11 +78,9 @@ def complete(
 def matching(typed: str, choices: Iterable[_T], name: Callable[[_T], str] = str) -> list[_T]:
     """The choices that start with `typed` in any case, or else those that hold it further in."""
     wanted = typed.casefold()
-    places = [(name(choice).casefold().find(wanted), choice) for choice in choices]
-    found = [choice for place, choice in places if place == 0]
-    if len(wanted) > 1 and not found:
-        found += [choice for place, choice in places if place > 0]
-    return found
+    holding = [choice for choice in choices if wanted in name(choice).casefold()]
+    starting = [choice for choice in holding if name(choice).casefold().startswith(wanted)]
+    return starting or (holding if len(wanted) > 1 else [])
 
 
 class _Completion:
@@ -217,9 +215,10 @@ class _Completion:
         if is_centre and function.field_kind in POINT_SIZES:
             names = ("wgs84", "doc") if function.field_kind == "Geo3d" else ("doc",)
             yield from self.functions(FUNCTIONS[name] for name in names)
-        number = self.typed.rstrip("abcdefghijklmnopqrstuvwxyz")
-        if (argument.name or "").rpartition("_")[2] in _LENGTHS and as_number(number) is not None:
-            units = METRES_PER_UNIT.items()
+        digits = self.typed.rstrip("abcdefghijklmnopqrstuvwxyz")
+        number = as_number(digits)
+        if number is not None and (argument.name or "").rpartition("_")[2] in _LENGTHS:
+            lengths = {digits + unit: number * size for unit, size in METRES_PER_UNIT.items()}
             yield from self.offer(
-                "unit", ((number + unit, number + unit, f"× {size:g} m") for unit, size in units)
+                "unit", ((text, text, f"{metres:,.10g} m") for text, metres in lengths.items())
             )

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from laurus_dsl.editor.reading import OPEN_QUOTE, Reading, Step
+from laurus_dsl.editor.reading import OPEN_QUOTE, Step, read
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.semantics.text import has_wildcard
@@ -47,7 +47,7 @@ class Highlight(NamedTuple):
 def highlight(text: str, schema: Schema | None = None) -> list[Highlight]:
     """The parts of any text, in order and without overlaps. Spaces belong to none."""
     parts = []
-    for step in Reading(text).steps:
+    for step in read(text).steps:
         start, end, terminal = step.token.start, step.token.end, step.token.type
         if not step.fits:
             parts.append(Highlight(start, end, "error"))

@@ -1,5 +1,7 @@
 """Half-typed text read by the grammar's own parser, which is helped past each mistake."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from laurus_dsl.syntax.builder import TwoPrefixes
@@ -117,7 +119,7 @@ class Reading:
         closes = self.bracket and token.type in _CLOSERS[self.bracket.opener.type]
         missing = next((name for name in _STAND_INS if name in self.expected), None)
         if closes and missing and token.type not in self.expected:
-            self._state.feed_token(Word(start, start, missing, ""))  # type: ignore[arg-type]
+            self._state.feed_token(Word(start, start, missing, ""))
             self._look_ahead()
             return start
         self.steps.append(Step(token, self.expected, self._field, self.bracket, False))
@@ -131,12 +133,18 @@ class Reading:
         return Token(start, start + 1, UNREADABLE, rest[0])
 
 
+@lru_cache(maxsize=4)
+def read(text: str) -> Reading:
+    """Colour, completion and checking all read the same text after a keystroke."""
+    return Reading(text)
+
+
 def read_to(text: str, cursor: int) -> Reading:
     """Read up to the cursor and one letter more: the last step is then what is being typed."""
-    return Reading(text[:cursor] + "x")
+    return read(text[:cursor] + "x")
 
 
 def is_open(text: str) -> bool:
     """Whether a bracket is still open, in text that more typing can make a query."""
-    reading = Reading(text)
+    reading = read(text)
     return reading.bracket is not None and not reading.broken

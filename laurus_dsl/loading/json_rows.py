@@ -27,7 +27,7 @@ Value = tuple[int, Any, int]  # Its first line, the value, and its length in cha
 _CHUNK = 1 << 18
 _DEEPEST = 32
 _SPACE = re.compile(r"[ \t\r\n]*")
-_WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "document"}}
+_WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "distance", "document"}}
 
 
 def point_kind(value: dict[str, Any]) -> str | None:

@@ -68,7 +68,7 @@ class Field(Struct, frozen=True):
     @property
     def label(self) -> str:
         """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
-        if self.is_vector:
+        if self.is_vector and "dimension" in self.options:
             return f"{self.kind}({self.dimension})"
         return "keyword" if self.is_keyword else self.kind
 

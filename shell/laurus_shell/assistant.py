@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from laurus_dsl.diagnostics import Diagnostic
+from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.display.problems import printable
 from laurus_dsl.editor.checking import findings
 from laurus_dsl.editor.completion import ValueSource, complete, matching
@@ -43,7 +44,7 @@ class _Analysis(NamedTuple):
 
 
 def _statement(text: str) -> Statement | None:
-    if len(text) <= LONGEST_LINE and not text.lstrip().startswith("# "):
+    if len(text) <= LONGEST_LINE and not text.lstrip().startswith("# ") and text.strip() != "\\":
         with suppress(UsageError):
             return recognise(text)
     return None
@@ -117,7 +118,7 @@ class Assistant:
         if before.strip() and (statement is None or statement.name_end in (0, cursor)):
             found += _command_names(before, asked)
         arguments = statement.arguments if statement else []
-        if not (statement and arguments) or before.strip() == "\\":
+        if not (statement and arguments):
             return found
         last = arguments[-1]
         if last.kind != "QUERY":
@@ -138,7 +139,7 @@ class Assistant:
 
     def _for_argument(self, statement: Statement, given: list[Argument]) -> Iterator[Suggestion]:
         session, (kind, start, typed) = self._session, given[-1]
-        fields = session.schema.fields if session.schema else {}
+        fields = visible_fields(session.schema) if session.schema else []
         choices: dict[str, str] = {}
         if kind in ("FILE", "TARGET"):
             yield from _paths(typed, start, directories_only=kind == "TARGET")
@@ -161,7 +162,7 @@ class Assistant:
         elif kind == "ID" and self._values and typed:
             choices = {value: "" for value, _ in self._values("_id", typed)}
         if kind == "FIELD":
-            choices = {name: field.label for name, field in fields.items()}
+            choices = {field.name: field.label for field in fields}
         for name in matching(typed, choices)[:200]:
             if name.isprintable():
                 yield Suggestion(name, start, name, printable(choices[name][:60]))

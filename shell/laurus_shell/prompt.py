@@ -2,8 +2,10 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from importlib import import_module
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -145,7 +147,12 @@ class _Prompt:
 
     def _toolbar(self) -> StyleAndTextTuples:
         buffer = self._prompt.default_buffer
-        return [("", " "), *self._assistant.toolbar(buffer.text, buffer.cursor_position)]
+        room = self._prompt.output.get_size().columns - 1
+        fragments: StyleAndTextTuples = [("", " ")]
+        for style, text in self._assistant.toolbar(buffer.text, buffer.cursor_position):
+            fragments.append((style, text if len(text) < room else text[: max(0, room - 2)] + "…"))
+            room -= len(text)
+        return fragments
 
     def _values_arrived(self) -> None:
         """Called from the background thread."""
@@ -192,11 +199,18 @@ class _Prompt:
         return keys
 
 
+def _warm_up() -> None:
+    """Load what the first keystroke and the first result need while the user reads the banner."""
+    for name in ("rapidfuzz.distance.OSA", "rich.console"):
+        import_module(name)
+
+
 def converse(session: Session) -> None:
     prompt = _Prompt(session)
     note(describe(session), "")
     if session.index is None:
         note(f"{HOW_TO_CREATE} `\\help` lists the commands.", "")
+    threading.Timer(0.1, _warm_up).start()
     with suppress(EOFError, Quit):
         while True:
             # Ctrl-C at the prompt drops the line.

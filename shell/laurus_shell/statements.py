@@ -30,6 +30,7 @@ _SYNONYMS = {
 _OPERATORS = ("AND", "OR", "NOT", "&&", "||")
 _PLAIN_NAMES = [name for name in BY_NAME if " " in name]
 _MOST_JOINED_LINES = 200
+_LONGEST_JOINED_QUERY = 20_000
 
 
 class Statement(NamedTuple):
@@ -107,7 +108,7 @@ def is_unfinished(text: str) -> bool:
     except (UsageError, IndexError):
         return False
     if last.kind == "QUERY":
-        return is_open(last.text)
+        return len(text) <= _LONGEST_JOINED_QUERY and is_open(last.text)
     bare = _json_strings("", last.text) if last.kind in ("JSON", "VALUE", "NAME=VALUE") else ""
     return sum(map(bare.count, "{[")) > sum(map(bare.count, "}]"))
 

@@ -9,6 +9,7 @@ import msgspec
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.answers import note
+from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.schema.model import Schema
 from laurus_shell.session import HOW_TO_CONNECT, HOW_TO_CREATE, Session
@@ -33,7 +34,7 @@ def describe(session: Session) -> str:
         return f"No index is open. {HOW_TO_CONNECT}"
     if not index.exists:
         return f"There is no index at {index.location} yet. {HOW_TO_CREATE}"
-    documents, fields = index.get_stats().document_count, len(index.schema.fields)
+    documents, fields = index.get_stats().document_count, len(visible_fields(index.schema))
     return (
         f"Connected to {index.location}: {documents:,} document{'s' * (documents != 1)}, "
         f"{fields:,} field{'s' * (fields != 1)}."

@@ -1,0 +1,100 @@
+"""`laurus-dsl export`."""
+
+import json
+import os
+
+import pytest
+
+from laurus_dsl import Schema, connect
+from laurus_dsl.atomic import replacing
+from laurus_dsl.cli.main import main
+from support import books
+
+AWKWARD = [
+    *("=1+1", "'=1+1", "''@a", "'plain", " +1", "-5", "\tx", "a;=b", " padded ", "NA", "007"),
+    *('say "hi", twice', "two\nlines", "cr\r\nlf", "\x1b[31m", "東京\u2028", "[1]", "a|b"),
+]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    documents = {**books.DOCUMENTS, **{text: {"title": text, "tag": text} for text in AWKWARD}}
+    documents["numbers"] = {"year": -(2**63), "price": 1.234, "open": False}
+    documents["tiny"] = {"price": -1e-300, "created": "2024-03-01T10:20:30.123456Z"}
+    documents["bare"] = {}
+    return books.create(tmp_path_factory.mktemp("export") / "index", documents)
+
+
+def contents(path):
+    with connect(path) as index:
+        return sorted((hit.id, sorted(hit.fields.items())) for hit in index.scan())
+
+
+@pytest.mark.parametrize("name", ["all.jsonl", "all.CSV"])
+def test_an_export_loads_back_whole(source, tmp_path, name):
+    file, copy, schema = (str(tmp_path / each) for each in (name, "copy", "schema.json"))
+    (tmp_path / "schema.json").write_text(books.SCHEMA.to_json())
+    assert main(["export", "--index-dir", source, "--output", file]) == 0
+    assert main(["load", file, "--index-dir", copy, "--schema", schema]) == 0
+    assert contents(copy) == contents(source)
+    assert b"#bytes" not in (tmp_path / name).read_bytes()
+    assert len(contents(copy)) == len(books.DOCUMENTS) + len(AWKWARD) + 3
+
+
+def test_geo_hits_load_back_without_their_distance(source, tmp_path):
+    file, copy = str(tmp_path / "near.jsonl"), books.create(tmp_path / "copy", {})
+    assert (
+        main(["export", "place:geo_distance(35, 139, 500km)", "--index-dir", source, "-o", file])
+        == 0
+    )
+    assert main(["load", file, "--index-dir", copy]) == 0
+    assert contents(copy) == [each for each in contents(source) if each[0] == "rust"]
+
+
+def test_a_spreadsheet_runs_no_cell(source, capsys):
+    query = ['tag:("=1+1" " +1" "a;=b") year:-5', "--fields", "tag,year", "--sort", "tag"]
+    assert main(["export", *query, "--index-dir", source, "--format", "csv"]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "id,tag,year",
+        "' +1,' +1,",
+        "'=1+1,'=1+1,",
+        "rust,New York,-5",
+        '"a;=b","a;=b",',
+    ]
+
+
+def test_a_field_named_id_and_one_that_is_not_stored(tmp_path, capsys):
+    schema = Schema({"fields": {"id": {"Integer": {}}, "secret": {"Text": {"stored": False}}}})
+    with connect(tmp_path / "index") as index:
+        index.create_index(schema)
+        index.put_document("a", {"id": 7, "secret": "x"})
+    assert main(["export", "--index-dir", str(tmp_path / "index"), "--format", "csv"]) == 0
+    assert capsys.readouterr() == ("_id,id\na,7\n", "Not stored, and so not exported: `secret`.\n")
+
+
+def test_every_match_is_written_past_the_paging_limit(tmp_path, capsys):
+    path = books.create(tmp_path / "index", {str(n): {"year": n} for n in range(10_050)})
+    assert main(["export", "-year:0", "--index-dir", path]) == 0
+    ids = [json.loads(line)["id"] for line in capsys.readouterr().out.splitlines()]
+    assert sorted(map(int, ids)) == list(range(1, 10_050))
+
+
+def test_a_failure_leaves_the_old_file(source, tmp_path, capsys):
+    file = tmp_path / "out.jsonl"
+    file.write_text("old")
+    assert main(["export", "titel:a", "--index-dir", source, "--output", str(file)]) == 1
+    with pytest.raises(KeyboardInterrupt), replacing(file) as draft:
+        draft.write(b"half")
+        raise KeyboardInterrupt
+    assert (file.read_text(), os.listdir(tmp_path)) == ("old", ["out.jsonl"])
+    assert main(["export", "--index-dir", source, "--output", str(tmp_path / "no/such")]) == 2
+    assert "Cannot write" in capsys.readouterr().err
+
+
+def test_a_replaced_file_keeps_its_mode_and_a_link_stays_one(source, tmp_path):
+    file, link = tmp_path / "private.jsonl", tmp_path / "link.jsonl"
+    file.touch(0o600)
+    link.symlink_to(file)
+    assert main(["export", "handbook", "--index-dir", source, "--output", str(link)]) == 0
+    assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600
+    assert json.loads(file.read_text())["id"] == "rust"
