@@ -58,7 +58,11 @@ def exit_code_of(command: Callable[[], int]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has gone, as `head` does; without this Python complains while it exits.
+    except OSError as error:
+        # The reader has gone, as `head` does, or the disk is full. Without this Python tries the
+        # write again while it exits, and complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            print(f"error: {error}", file=sys.stderr)
+            return 2
         return 141

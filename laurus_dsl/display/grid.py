@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 from laurus_dsl.diagnostics import Span
@@ -103,8 +104,7 @@ class _Fitted:
         limit = self.console.width
         wanted, least = [], []
         for name, column in zip(self.names, self.columns, strict=True):
-            longest = (_width(_shown(cell.text[: limit + 1])) for cell in column.cells)
-            wanted.append(max(_width(name), max(longest, default=0)))
+            wanted.append(max(_width(name), self.widest(column)))
             narrowest = max(_width(name), _NARROWEST_TEXT)
             least.append(min(wanted[-1], narrowest) if column.cuttable else wanted[-1])
         room = limit - len(_GAP) * (len(wanted) - 1)
@@ -132,26 +132,43 @@ class _Fitted:
             yield line
 
     def records(self, first: int) -> Iterator["Text"]:
-        """Short values stand side by side, so that the best hit is less soon off the screen."""
         from rich.text import Text
 
         limit = self.console.width
         indent = min(max(map(_width, self.names)), limit // 2)
-        across = 1 if self.whole else max(1, limit // (indent + _SHORT_VALUE))
-        step = limit // across
-        rows = zip(*(column.cells for column in self.columns), strict=True)
-        for number, row in enumerate(rows, first):
-            yield Text(f"── {number} ".ljust(limit, "─"), "dim")
-            line = Text()
-            for name, column, cell in zip(self.names, self.columns, row, strict=True):
-                for pair in self.labelled(name, indent, cell, column) if cell.text else ():
-                    start = -(-(line.cell_len + len(_GAP)) // step) * step if line else 0
-                    if start and (start + pair.cell_len > limit or pair.plain[0] == " "):
-                        yield line
-                        line, start = Text(), 0
-                    line.pad_right(start - line.cell_len)
-                    line.append(pair)
-            yield line
+        layout = self.side_by_side(indent)
+        for row in range(len(self.columns[0].cells)):
+            yield Text(f"── {first + row} ".ljust(limit, "─"), "dim")
+            for places in layout:
+                line = Text()
+                for start, name, column in places:
+                    cell = column.cells[row]
+                    if cell.text:
+                        *wrapped, last = self.labelled(name, indent, cell, column)
+                        yield from wrapped
+                        line.pad_right(start - line.cell_len)
+                        line.append(last)
+                if line:
+                    yield line
+
+    def side_by_side(self, indent: int) -> list[list[tuple[int, str, Column]]]:
+        """The lines of every record. Sharing them keeps the best hit on the screen for longer."""
+        limit = self.console.width
+        step = limit if self.whole else limit // max(1, limit // (indent + _SHORT_VALUE))
+        lines: list[list[tuple[int, str, Column]]] = []
+        start = limit
+        for name, column in zip(self.names, self.columns, strict=True):
+            width = indent + len(_GAP) + self.widest(column)
+            if start + width > limit:
+                lines.append([])
+                start = 0
+            lines[-1].append((start, name, column))
+            start += ceil((width + len(_GAP)) / step) * step
+        return lines
+
+    def widest(self, column: Column) -> int:
+        limit = self.console.width
+        return max((_width(_shown(cell.text[: 2 * limit])) for cell in column.cells), default=0)
 
     def labelled(self, name: str, indent: int, cell: Cell, column: Column) -> Iterator["Text"]:
         from rich.text import Text

@@ -23,9 +23,10 @@ _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
 
 def hit_record(hit: Hit) -> dict[str, Any]:
+    document = dict(sorted(hit.fields.items()))  # The engine's order changes from run to run.
     if hit.distance is None:
-        return {"id": hit.id, "score": hit.score, "document": hit.fields}
-    return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": hit.fields}
+        return {"id": hit.id, "score": hit.score, "document": document}
+    return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": document}
 
 
 def visible_fields(schema: Schema) -> list[Field]:

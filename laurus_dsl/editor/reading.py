@@ -1,6 +1,7 @@
 """Half-typed text read by the grammar's own parser, which is helped past each mistake."""
 
 from functools import lru_cache
+from typing import Any
 
 from msgspec import Struct
 
@@ -119,7 +120,8 @@ class Reading:
         closes = self.bracket and token.type in _CLOSERS[self.bracket.opener.type]
         missing = next((name for name in _STAND_INS if name in self.expected), None)
         if closes and missing and token.type not in self.expected:
-            self._state.feed_token(Word(start, start, missing, ""))
+            stand_in: Any = Word(start, start, missing, "")
+            self._state.feed_token(stand_in)
             self._look_ahead()
             return start
         self.steps.append(Step(token, self.expected, self._field, self.bracket, False))

@@ -13,6 +13,7 @@ from laurus_shell.session import Quit, Session
 
 _word = re.compile(r"\S+").match
 _path = re.compile(r"""("[^"]*"|'[^']*')(?!\S)|\S+""").match
+_undecoded = re.compile("[\ud800-\udfff]").search
 _PATHS = ("FILE", "TARGET")
 
 
@@ -56,11 +57,14 @@ class Command(NamedTuple):
             yield Argument(kind, start, line[start:position])
 
     def call(self, session: Session, line: str, position: int) -> None:
-        values = [argument.value for argument in self.arguments(line, position) if argument.text]
+        given = [argument for argument in self.arguments(line, position) if argument.text]
         required = sum(not word.startswith("[") for word in self.usage.split())
-        if len(values) < required or (not self.usage and line[position:].strip()):
+        if len(given) < required or (not self.usage and line[position:].strip()):
             raise UsageError(f"Usage: {self.synopsis}{self._if_a_query(line)}")
-        self.run(session, *values)
+        # The parser points at such bytes in a query, and a file's name may hold them.
+        if any(_undecoded(each.text) for each in given if each.kind not in ("QUERY", *_PATHS)):
+            raise UsageError("The line holds bytes that are not valid UTF-8.")
+        self.run(session, *(argument.value for argument in given))
 
     def _if_a_query(self, line: str) -> str:
         return "" if self.name[0] == "\\" or "{" in line else f"\n{to_search_for(line)}"

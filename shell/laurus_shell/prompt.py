@@ -35,6 +35,7 @@ from laurus_shell.writes import describe
 _STYLE = {
     "index": "bold ansigreen",
     "uncommitted": "ansiyellow",
+    "mark": "ansidefault",  # Without a colour, its space would not be sent to the terminal.
     "command": "bold",
     "query.field": "ansicyan",
     "query.operator": "bold ansimagenta",
@@ -123,7 +124,7 @@ class _Prompt:
             vi_mode=session.args.vi,
             reserve_space_for_menu=6,
             style=Style.from_dict(_STYLE),
-            output=create_output(always_prefer_tty=True),
+            output=None if sys.stdout.isatty() else create_output(always_prefer_tty=True),
         )
         # prompt_toolkit hides the toolbar on terminals that do not report the cursor's place.
         toolbar = self._prompt.layout.container.get_children()[-1]
@@ -143,7 +144,11 @@ class _Prompt:
     def _message(self) -> StyleAndTextTuples:
         index = self._session.index
         waiting = f" ({index.uncommitted:,} uncommitted)" if index and index.uncommitted else ""
-        return [("class:index", self._session.name), ("class:uncommitted", waiting), ("", "> ")]
+        return [
+            ("class:index", self._session.name),
+            ("class:uncommitted", waiting),
+            ("class:mark", "> "),
+        ]
 
     def _toolbar(self) -> StyleAndTextTuples:
         buffer = self._prompt.default_buffer

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from laurus_dsl.errors import LaurusError
 from laurus_shell.session import Session
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 _KEPT_VALUES = 1000
 _SAMPLE = 10_000
+_SAMPLE_BYTES = 32 << 20
 _LONGEST_PREFIX = 40
 _LONGEST_VALUE = 200
 _Key = tuple[str, str]
@@ -85,7 +88,12 @@ def _fetch(index: "Index", field: str, prefix: str) -> tuple[list[tuple[str, int
     spellings = dict.fromkeys((prefix, prefix.lower(), prefix.upper(), prefix.title()))
     escaped = ("".join(c if c.isalnum() else f"\\{c}" for c in each) for each in spellings)
     query = " ".join(f"{field}:{each}*" for each in escaped) if prefix else "*"
-    results = index.search(query, limit=_SAMPLE, fields=[field] if field != "_id" else [])
+    results = index.search(query, limit=20)
+    if results.more:
+        # The engine sends whole documents, so large ones get a smaller sample.
+        size = len(msgspec.json.encode(results.hits)) // 20 + 1
+        limit = max(20, min(_SAMPLE, _SAMPLE_BYTES // size))
+        results = index.search(query, limit=limit, fields=[field])
     found = (hit.id if field == "_id" else hit.fields.get(field) for hit in results.hits)
     counts = Counter(v for v in found if isinstance(v, str) and 0 < len(v) <= _LONGEST_VALUE)
     exact = results.complete and not results.more

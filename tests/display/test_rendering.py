@@ -78,6 +78,21 @@ def test_a_wide_hit_turns_vertical(show):
     ]
 
 
+def test_short_values_share_lines_in_the_same_way_in_every_record(show):
+    first = {"title": "a" * 50, "tag": "x", "year": 1, "place": {"lat": 1.0, "lon": 2.0}}
+    second = {"title": "b", "year": 2, "created": "2024-03-01T10:00:00+00:00"}
+    assert [line for line in lines(show("x", first, second, width=70)) if "─" not in line] == [
+        "id       d1                        score    1.5000",
+        "title    " + "a" * 50,
+        "tag      x                         year     1",
+        "                                   place    1.0000, 2.0000",
+        "id       d2                        score    1.5000",
+        "title    b",
+        "                                   year     2",
+        "created  2024-03-01T10:00:00Z",
+    ]
+
+
 @pytest.mark.parametrize("width", [12, 25, 40, 80, 160])
 @pytest.mark.parametrize("format", ["table", "vertical"])
 def test_no_line_is_wider_than_the_terminal(show, width, format):

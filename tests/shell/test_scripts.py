@@ -120,7 +120,16 @@ def test_paging_settings_and_parameters(ids):
             "\\boosts x=1",
             "\\format xml",
         ),
-        *("\\set limt 1", "\\unparam x", "\\param x", "\\run x", "\\load x", "\\edit", "\\explain"),
+        *(
+            "\\set limt 1",
+            "\\unparam x",
+            "\\param x",
+            "\\param x=\udcff",
+            "\\run x",
+            "\\load x",
+            "\\edit",
+            "\\explain",
+        ),
     ],
 )
 def test_a_bad_setting_or_name_is_wrong_usage(shell, library, line):

@@ -22,6 +22,7 @@ def drop_line(shell):
 def test_typing_a_query(library):
     with Terminal("laurus-shell", columns=120) as shell:
         shell.wait("4 documents, 10 fields").wait(lambda: shell.line == "laurus_index> ")
+        assert "> " in shell.raw
         shell.type("t").wait("tag    keyword")
         shell.type("a\t").wait("New York").wait(lambda: shell.line.endswith("> tag:"))
         shell.type("ne\t").wait('tag:"New York"')
