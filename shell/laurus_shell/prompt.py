@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
@@ -61,6 +62,10 @@ _STYLE = {
 }
 
 
+class _LineDropped(Exception):
+    """Ctrl-C at the prompt."""
+
+
 class _History(History):
     def __init__(self, file: HistoryFile) -> None:
         super().__init__()
@@ -117,6 +122,7 @@ class _Prompt:
             bottom_toolbar=self._toolbar,
             key_bindings=self._keys(),
             multiline=True,
+            interrupt_exception=_LineDropped,
             prompt_continuation=lambda width, line, wrapped: "" if wrapped else "… ".rjust(width),
             enable_open_in_editor=True,
             enable_suspend=True,
@@ -206,7 +212,7 @@ class _Prompt:
 
 def _warm_up() -> None:
     """Load what the first keystroke and the first result need while the user reads the banner."""
-    for name in ("rapidfuzz.distance.OSA", "rich.console"):
+    for name in ("lark", "rapidfuzz.distance.OSA", "rich.console"):
         import_module(name)
 
 
@@ -216,18 +222,19 @@ def converse(session: Session) -> None:
     if session.index is None:
         note(f"{HOW_TO_CREATE} `\\help` lists the commands.", "")
     threading.Timer(0.1, _warm_up).start()
+    # Ctrl-C just after Enter lands in asyncio's clean-up, which would complain.
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited")
     with suppress(EOFError, Quit):
         while True:
-            # Ctrl-C at the prompt drops the line.
-            with suppress(KeyboardInterrupt):
-                session.note_schema()
-                _run(session, prompt.read())
+            with suppress(_LineDropped, KeyboardInterrupt):
+                _take_turn(session, prompt)
     note("Goodbye.", "")
 
 
-def _run(session: Session, text: str) -> None:
+def _take_turn(session: Session, prompt: _Prompt) -> None:
     try:
-        for _, statement in typed_statements(text):
+        session.note_schema()
+        for _, statement in typed_statements(prompt.read()):
             recognise(statement).run(session)
     except LaurusError as error:
         print_error(error)

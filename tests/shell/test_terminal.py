@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,7 @@ def test_a_stuck_server_blocks_no_key_and_a_restart_is_survived(tmp_path):
             try:
                 shell.type("tag:nice AND ye\t").wait("tag:nice AND year:", seconds=5)
                 shell.type("2022\r").wait(lambda: shell.line == "")
+                time.sleep(0.3)  # Lets the request go out; the test holds even if it has not.
                 shell.type(CTRL_C).wait("Cancelled.", seconds=5).ready()
             finally:
                 server.process.send_signal(signal.SIGCONT)
