@@ -50,7 +50,7 @@ def add_lint_options(parser: argparse.ArgumentParser) -> None:
         ("--extend-select", "apply these rules too"),
         ("--ignore", "leave these rules out"),
     ):
-        rules.add_argument(option, action="extend", type=_names, metavar="RULE,…", help=effect)
+        rules.add_argument(option, action="extend", type=_names, metavar="RULES", help=effect)
 
 
 def _names(text: str) -> list[str]:

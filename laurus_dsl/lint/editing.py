@@ -1,7 +1,7 @@
 """Edits to a query's structure that several fixes share."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from laurus_dsl.diagnostics import Edit, Span
 from laurus_dsl.lint.rule import Place
@@ -30,3 +30,15 @@ def removal(place: Place) -> tuple[Edit, ...]:
             # Without its AND, the other clause would become optional.
             return Edit(span, ""), insertion(other.start, "+")
     return (Edit(span, ""),)
+
+
+def compatible(fixes: Iterable[Sequence[Edit]]) -> list[Edit]:
+    """The edits of as many whole fixes as do not meet; the rest must wait for another round."""
+    edits: list[Edit] = []
+    touched: set[int] = set()
+    for fix in fixes:
+        reach = {at for edit in fix for at in range(edit.span.start, edit.span.end + 1)}
+        if touched.isdisjoint(reach):
+            touched |= reach
+            edits += fix
+    return edits

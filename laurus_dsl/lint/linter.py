@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
 from laurus_dsl.errors import QueryError
 from laurus_dsl.lint import geo, logic, operators, words
-from laurus_dsl.lint.editing import removal
+from laurus_dsl.lint.editing import compatible, removal
 from laurus_dsl.lint.ignores import UNUSED_IGNORE, Covered, Ignore, under_ignores
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.rule import OPT_IN, ClauseRule, places
@@ -34,6 +34,9 @@ ALWAYS = frozenset({"syntax-error", "limit-exceeded"})
 PASSAGES_BEFORE_SHARING = 4000
 _MOST_FINDINGS = 100
 _MOST_ROUNDS = 50
+_MOST_PROOFS = 10
+#: About how many characters a step may read again for the sake of fixes.
+_REREADING = 100_000
 _CURED_BY_REMOVAL = ("dropped-clause", logic.DUPLICATE_CLAUSE.name)
 
 
@@ -151,7 +154,7 @@ class Linter:
         by_span = {place.clause.span: place for place in places(syntax.chains, self.schema)}
         before = whole_meaning(text, self.schema)
         # Each proof reads the whole query again, so a long one gets a few at a time.
-        proofs = 1 + 20_000 // len(text)
+        proofs = min(_MOST_PROOFS, 1 + _REREADING // _MOST_PROOFS // len(text))
         for at, each in enumerate(found):
             place = by_span.get(each.span) if each.rule in _CURED_BY_REMOVAL else None
             if place and proofs and (edits := removal(place)):
@@ -162,13 +165,12 @@ class Linter:
         return found
 
     def _fixed(self, passage: Passage, ignores: list[Ignore], unsafe: bool) -> Passage:
-        """Apply one fix at a time, since each may change what the others should do."""
+        """Fix in rounds, since each fix may change what the others should do."""
         found = _unsilenced(self._check_if_any(passage.query), ignores)
-        for _ in range(_MOST_ROUNDS):
-            for each in found:
-                if not (each.fix and (each.fix.safe or unsafe)):
-                    continue
-                if fixed := apply_fix(passage, each.fix):
+        for _ in range(min(_MOST_ROUNDS, 3 + _REREADING // (1 + len(passage.query)))):
+            fixes = [each.fix for each in found if each.fix and (each.fix.safe or unsafe)]
+            for fix in self._together(passage.query, fixes) + fixes[:_MOST_PROOFS]:
+                if fixed := apply_fix(passage, fix):
                     left = _unsilenced(self.check_query(fixed.query), ignores)
                     if not any(problem.rule in ALWAYS for problem in left):
                         passage, found = fixed, left
@@ -176,6 +178,15 @@ class Linter:
             else:
                 break
         return passage
+
+    def _together(self, text: str, fixes: list[Fix]) -> list[Fix]:
+        """The safe fixes as one, if they are still safe so."""
+        safe = [fix.edits for fix in fixes if fix.safe]
+        if len(safe) < 2 or (before := whole_meaning(text, self.schema)) is None:
+            return []
+        edits = compatible(safe)
+        kept = whole_meaning(apply_edits(text, edits), self.schema) == before
+        return [Fix("", tuple(edits), True)] if kept else []
 
     @cached_property
     def _judged(self) -> frozenset[str]:

@@ -80,19 +80,22 @@ def is_plain(root: Bool) -> bool:
     return len(set(marks)) == len(marks)
 
 
-def inspect(group: Bool, text: str, found: list[Diagnostic]) -> bool:
-    """Add the findings on `group` and the lists inside it. Returns whether they can all match."""
-    kinds = (group.must, group.should, group.must_not)
-    inner = (_unboosted(node) for nodes in kinds for node in nodes)
-    can_match = False not in [inspect(node, text, found) for node in inner if type(node) is Bool]
-    if can_match and (group.must or group.must_not) and (fault := _contradiction(group, text)):
+def inspect(group: Bool, text: str, found: list[Diagnostic], *, cleared: bool = False) -> None:
+    """Add the findings on `group` and the lists inside it.
+
+    It is `cleared` if a list that requires it can match, which spares looking again at each level.
+    """
+    if not cleared and (fault := _contradiction(group, text)):
         found.append(fault)
-        return False
-    for nodes in kinds:
+        return
+    binding = q.binding_clauses(group)
+    for nodes in (group.must, group.should, group.must_not):
         found += _duplicates(nodes, text)
+        for node in map(_unboosted, nodes):
+            if type(node) is Bool:
+                inspect(node, text, found, cleared=nodes is binding)
     if group.must and group.should and (fault := _optional(group.should, text)):
         found.append(fault)
-    return can_match
 
 
 def _shown(node: q.Node, text: str) -> str:
@@ -101,7 +104,10 @@ def _shown(node: q.Node, text: str) -> str:
 
 def _duplicates(nodes: Sequence[q.Node], text: str) -> Iterator[Diagnostic]:
     seen: dict[object, q.Node] = {}
-    for node in nodes if len(nodes) > 1 else ():
+    groups = [node for node in nodes if type(node) is Bool]
+    for node in nodes:
+        if len(groups) == 1 and node is groups[0]:
+            continue  # Reading it at every level around it would take long, for nothing.
         first = seen.setdefault(meaning(node), node)
         if first.span != node.span and type(node) is not q.Nothing:
             message = f"This clause repeats {_shown(first, text)}"
@@ -177,10 +183,11 @@ def _contradiction(group: Bool, text: str) -> Diagnostic | None:
 def _ban_on(needed: list[q.Node], banned: list[q.Node]) -> q.Node | None:
     """A prohibited clause that takes out all that some needed clause matches."""
     by_meaning = {meaning(node): node for node in banned}
+    bans_group = any(type(node) is Bool for node in banned)
     ranges = [node for node in banned if isinstance(node, q.Range)][:_MOST_RANGES_COMPARED]
 
     def covering(node: q.Node) -> q.Node | None:
-        ban = by_meaning.get(meaning(node))
+        ban = by_meaning.get(meaning(node)) if bans_group or type(node) is not Bool else None
         if ban is None and isinstance(node, q.Leaf):
             ban = by_meaning.get((q.Exists, node.field.name))
         if ban is None and isinstance(node, q.Range):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, apply_edits, quoted
 from laurus_dsl.errors import QueryError
+from laurus_dsl.lint.editing import compatible
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.raw_hazards import Hazard, Survey
 from laurus_dsl.lint.rule import Rule
@@ -87,7 +88,7 @@ def _safe_spelling(text: str, hazards: list[Hazard], schema: Schema | None) -> s
     """The query with every hazard cured, if it then still means the same to us."""
     cured = text
     for _ in range(_MOST_ROUNDS):
-        edits = _compatible(hazards)
+        edits = compatible(hazard.cure for hazard in hazards)
         if not edits:
             break
         cured = apply_edits(cured, edits)
@@ -102,18 +103,6 @@ def _safe_spelling(text: str, hazards: list[Hazard], schema: Schema | None) -> s
         if not hazards:
             return cured if whole_meaning(cured, schema) == whole_meaning(text, schema) else None
     return None
-
-
-def _compatible(hazards: list[Hazard]) -> list[Edit]:
-    """The edits of as many whole cures as do not meet; the rest wait for the next round."""
-    edits: list[Edit] = []
-    touched: set[int] = set()
-    for hazard in hazards:
-        reach = {at for edit in hazard.cure for at in range(edit.span.start, edit.span.end + 1)}
-        if touched.isdisjoint(reach):
-            touched |= reach
-            edits += hazard.cure
-    return edits
 
 
 def _change(old: str, new: str) -> Edit:

@@ -184,3 +184,29 @@ def single_quotes(rule: Rule, place: Place, text: str) -> Diagnostic | None:
     span, meant = Span(*found.span()), quote(found[1])
     hint = f"Write {quoted(meant)}."
     return rule.at(span, "Single quotes are text", hint, fix=replacement(span, meant))
+
+
+_INVISIBLE = ("\0", "\x1b", "\xad", "\u200b", "\u2060", "\ufeff")
+
+
+@clause_rule(
+    Rule(
+        "invisible-character",
+        "A value holds a character that cannot be seen",
+        "Zero-width spaces, soft hyphens and control codes come along with pasted text. They split "
+        "a word in two, and make a keyword another value. The example has one after `ne`.",
+        "tag:ne\u200bws",
+        "tag:news",
+    ),
+    signs=_INVISIBLE,
+)
+def invisible_character(rule: Rule, place: Place, _: str) -> Diagnostic | None:
+    value = place.clause.value
+    if not isinstance(value, (tree.Word, tree.Quoted)):
+        return None
+    hidden = [at for at, char in enumerate(value.text, value.start) if char in _INVISIBLE]
+    if not hidden:
+        return None
+    fix = Fix("Remove it", tuple(Edit(Span(at, at + 1), "") for at in hidden))
+    message = f"{quoted(value.text)} holds an invisible character"
+    return rule.at(value.span, message, "Remove it, or type the value again.", fix=fix)

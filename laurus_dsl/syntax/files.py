@@ -78,7 +78,8 @@ def read_passages(lines: Iterable[str]) -> Iterator[Passage]:
     held: list[str] = []  # The open query's lines, then the comments and blank lines after it.
     first = length = depth = 0
     for number, line in enumerate(lines, 1):
-        if "\0" in line:
+        # UTF-16 shows itself by the first line break. Further down, a NUL is one stray character.
+        if number <= 2 and "\0" in line:
             raise NotUtf8(number)
         # Files that were joined together have a byte order mark further down too.
         if line.startswith(_BOM):

@@ -116,8 +116,8 @@ def test_bytes_that_are_not_utf8(found, run):
 
 
 def test_concise_and_github_keep_each_finding_on_one_line(run):
-    write("a,b.txt", "100%\x1b?\n")
-    message = "`?` is a wildcard, so `100%\\x1b?` does not find `100%\\x1b`"
+    write("a,b.txt", "100%\x07?\n")
+    message = "`?` is a wildcard, so `100%\\x07?` does not find `100%\\x07`"
     concise = f"a,b.txt:1:6: warning[trailing-question-mark]: {message}\n"
     assert run("check", "a,b.txt", "--format", "concise")[1] == concise
     assert run("check", "a,b.txt", "--format", "github")[1] == (
@@ -255,6 +255,14 @@ def test_fmt_check_changes_nothing(run):
 def test_standard_input(args, expected):
     done = subprocess.run([*PROGRAM, *args], input="é or b and c\r\n".encode(), capture_output=True)
     assert (done.returncode, done.stdout[: len(expected)]) == (0, expected)
+
+
+def test_a_terminal_without_unicode_gets_escapes():
+    command = [*PROGRAM, "check", write("q.txt", "café?")]
+    done = subprocess.run(
+        command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}
+    )
+    assert (done.returncode, done.stdout.splitlines()[1]) == (0, b"  caf\\xe9?")
 
 
 def test_other_processes_give_the_same_report(found, monkeypatch):

@@ -118,6 +118,7 @@ CASES = {
         ["tag:a,b", "tag:a, rust", "tag:(a, b)", "title:rust,java"],
         ['tag:"a,b"', r"tag:a\,b", "rust, java", "title:rust, java", "tag:1,000"],
     ),
+    "invisible-character": (["tag:a\u200b", '"big\0cat"'], ["big\u3000cat", "tag:👩\u200d💻"]),
     "single-quotes": (["'big cat'", "tag:'a'"], ["baker's dozen", "'90s bakers", "rock'n'roll"]),
     "sql-syntax": (
         ["tag = news", "year != 5", "title LIKE '%rust", "tag: IN (a1 b1)", "year BETWEEN 1 AND 5"],
@@ -169,6 +170,7 @@ def test_every_lint_rule_has_cases():
         ("+rust -rust", ["never-matches"]),
         ("year:<5 AND year:>9", ["never-matches"]),
         ("year > 2020", ["sql-syntax"]),
+        ("v:wgs84(1, 2)", ["wrong-form"]),
         ("place:geo_distance(135, 39, 5km)", ["bad-coordinate"]),
         ('any:thing AND owner:"" AND $name AND a:1 AND a:2', []),
     ],
