@@ -1,11 +1,14 @@
 """An explanation as lines of text."""
 
+import re
 from collections.abc import Iterator
 
 from laurus_dsl.display.problems import printable
 from laurus_dsl.index.explaining import ExplainedClause, Explanation, Request
+from laurus_dsl.lowering.text import FILLER
 
 _LONGEST_REQUEST = 400
+_LONG_RUN = re.compile(rf"([?{FILLER}])\1{{7,}}")
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:
@@ -20,6 +23,10 @@ def explanation_lines(explanation: Explanation) -> list[str]:
         lines += map(_request_line, explanation.requests)
         if unlisted := explanation.request_count - len(explanation.requests):
             lines.append(f"  … and {unlisted:,} more")
+        if any(FILLER in request.query for request in explanation.requests):
+            lines.append(
+                f"  {FILLER} is a letter that no text holds: it stands for any one or none."
+            )
     if explanation.hits:
         lines += ["", "Hits", "  lexical rank  vector rank       score  id"]
         for hit in explanation.hits:
@@ -40,7 +47,7 @@ def _clause_lines(clause: ExplainedClause, lead: str, indent: str) -> Iterator[s
 
 
 def _request_line(request: Request) -> str:
-    query = request.query
+    query = _LONG_RUN.sub(lambda run: f"{run[1]}{{{len(run[0])}}}", request.query)
     parts = [query[:_LONGEST_REQUEST] + "…" * (len(query) > _LONGEST_REQUEST)] if query else []
     parts += (f"<nearest in {field}>" for field in request.vector_fields)
     offset = f", offset {request.offset}" if request.offset else ""

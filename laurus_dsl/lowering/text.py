@@ -27,7 +27,7 @@ from laurus_dsl.semantics import query as q
 # The engine caps a wildcard at 50 tokens, but not a fuzzy term. So we write a pattern as a fuzzy
 # term: each copy of this letter, which real text never holds, costs one edit and so stands for any
 # one character or for none.
-_FILLER = "\N{CYRILLIC LETTER MULTIOCULAR O}"
+FILLER = "\N{CYRILLIC LETTER MULTIOCULAR O}"
 _FILLERS_PER_STAR = 32
 _MOST_EDITS = 255
 _LONGEST_PATTERN = 200
@@ -73,8 +73,8 @@ def lower_unanalysed(leaf: q.Unanalysed, target: Target) -> Node:
 
 def lower_fuzzy(leaf: q.Fuzzy, target: Target, negated: bool) -> Node:
     field, token, distance = leaf.field, leaf.token, leaf.distance
-    written = _fill(token, _FILLER, keep="-")
-    edits = distance + written.count(_FILLER)
+    written = _fill(token, FILLER, keep="-")
+    edits = distance + written.count(FILLER)
     sent = Spelled(field.name, f"{written}~{min(edits, _MOST_EDITS)}")
     trusted = field.addressable and not target.schema.newer_engine and edits <= _MOST_EDITS
     too_loose = distance > _MOST_EDITS_TO_SEND and target.can_check(leaf)
@@ -170,12 +170,12 @@ def _cover(field: Field, glob: q.Glob, target: Target) -> Node | None:
     ):
         return None
     text = "".join(
-        _FILLER * (part.count("?") + _FILLERS_PER_STAR * part.count("*"))
+        FILLER * (part.count("?") + _FILLERS_PER_STAR * part.count("*"))
         if place % 2
-        else _fill(part, _FILLER, keep="-")
+        else _fill(part, FILLER, keep="-")
         for place, part in enumerate(glob)
     )
-    edits = text.count(_FILLER)
+    edits = text.count(FILLER)
     return Spelled(field.name, f"{text}~{edits}") if edits <= _MOST_EDITS else None
 
 

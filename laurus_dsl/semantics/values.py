@@ -12,6 +12,7 @@ from laurus_dsl.semantics.fields import unsearchable, wrong_form
 from laurus_dsl.semantics.geo import function_of, geo_clause
 from laurus_dsl.semantics.vectors import similar
 from laurus_dsl.syntax import tree
+from laurus_dsl.syntax.functions import FUNCTIONS
 
 _SCALARS = (tree.Word, tree.Quoted, tree.Param)
 
@@ -29,6 +30,9 @@ def read_value(
         function = function_of(value)
         if function.field_kind == kind:
             return geo_clause(field, value, clause, context)
+        if function.name == "wgs84":
+            hint = f"Use it as a centre: `{FUNCTIONS['geo3d_distance'].example}`."
+            raise refusal("bad-arguments", value.span, "`wgs84` is a point, not a clause", hint)
         if function.name == "doc" and field.is_vector:
             return similar(field, value, clause, embeddable, context)
     if kind in ranges.ORDERED_KINDS:

@@ -7,8 +7,9 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 
-from laurus_dsl import Compiler, QueryError, Schema
+from laurus_dsl import Compiler, QueryError, Schema, parse
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.checker import check
 from laurus_dsl.semantics.wording import describe
 
 SCHEMA = Schema(
@@ -182,6 +183,18 @@ def test_error(text, rule, fault, corrected):
     assert (found.rule, found.severity, text[slice(*found.span)]) == (rule, "error", fault)
     assert raised.value.corrected == corrected
     assert found.hints
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("p:wgs84(1, 2)", "bad-arguments"),
+        ("n:[5 TO 1]", "inverted-range"),
+        ("v:[1, x]", "bad-number"),
+    ],
+)
+def test_what_is_wrong_under_any_schema(text, rule):
+    assert [found.rule for found in check(parse(text), None)[1]] == [rule]
 
 
 def test_two_required_nearest_clauses_are_refused():
