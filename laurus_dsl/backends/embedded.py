@@ -3,7 +3,7 @@
 import shutil
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -238,6 +238,10 @@ class EmbeddedBackend:
         self._numbered = self._dirty = False  # Opening commits whatever the log holds.
         with directory.lock.opening_engine():
             engine = laurus.Index(str(directory.path))
+            # Only a commit makes the engine note where stored documents lie; until then every
+            # search reads through them. This one changes nothing, so a full disk may refuse it.
+            with suppress(OSError, RuntimeError):
+                engine.commit()
             self._schema, self._engine = schema, engine
 
     def _stop(self) -> None:

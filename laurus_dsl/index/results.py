@@ -27,7 +27,7 @@ class Results(Struct):
 
     hits: list[Hit]
     diagnostics: list[Diagnostic]
-    #: Whether there are hits after this page.
+    #: Whether there are hits after this page; also true if that could not be ruled out.
     more: bool
     #: What was searched for, to mark matched words by.
     query: TypedQuery
