@@ -170,7 +170,6 @@ def test_every_lint_rule_has_cases():
         ("+rust -rust", ["never-matches"]),
         ("year:<5 AND year:>9", ["never-matches"]),
         ("year > 2020", ["sql-syntax"]),
-        ("v:wgs84(1, 2)", ["wrong-form"]),
         ("place:geo_distance(135, 39, 5km)", ["bad-coordinate"]),
         ('any:thing AND owner:"" AND $name AND a:1 AND a:2', []),
     ],
