@@ -9,14 +9,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 
-from laurus_dsl.cli.lint_options import (
-    Setup,
-    add_lint_options,
-    add_path_options,
-    counted,
-    file_name,
-)
+from laurus_dsl.cli.lint_options import Setup, add_lint_options, add_path_options, file_name
+from laurus_dsl.diagnostics import counted
 from laurus_dsl.lint.linter import Finding, Linter
 from laurus_dsl.lint.paths import query_files
 from laurus_dsl.lint.reports import FORMATS
@@ -54,6 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # Python's last garbage collection would add a tenth to the time of a short check.
     atexit.register(gc.freeze)
+    _import_lark_without_regex()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     setup = Setup(args)
@@ -70,6 +67,16 @@ def run(args: argparse.Namespace) -> int:
             print(_NO_SCHEMA, file=sys.stderr)
         print(check.summary(len(paths)), file=sys.stderr)
     return int(check.failed)
+
+
+def _import_lark_without_regex() -> None:
+    """lark imports `regex` if it can, for an option that we do not use: a tenth of a check."""
+    if "regex" not in sys.modules:
+        sys.modules["regex"] = None  # type: ignore[assignment]
+        try:
+            import_module("lark")
+        finally:
+            del sys.modules["regex"]
 
 
 class _Check:

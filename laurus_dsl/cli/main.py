@@ -1,6 +1,7 @@
 """Choose a subcommand, and turn its errors into a message and an exit code."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -25,6 +26,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Imports and rows make many objects and no cycles, so collecting often only costs time.
+    gc.set_threshold(20_000)
     return exit_code_of(lambda: _dispatch(sys.argv[1:] if argv is None else argv))
 
 

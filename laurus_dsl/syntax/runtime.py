@@ -36,12 +36,11 @@ class Stuck(Exception):
 
 def _table_cache() -> str | bool:
     # lark's default is a pickle in the shared temporary directory, which others could plant.
-    from platformdirs import user_cache_dir
-
-    directory = user_cache_dir("laurus-dsl")
+    home = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    directory = os.path.join(home, "laurus-dsl")
     with suppress(OSError):
         os.makedirs(directory, exist_ok=True)
-        return os.path.join(directory, "grammar.pickle")
+        return os.path.join(directory, f"grammar.{sys.implementation.cache_tag}.pickle")
     return False
 
 
@@ -93,7 +92,8 @@ class Runtime:
         self._patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in by_priority}
         self._space = self._patterns.pop("SPACE")
         self._patterns[END] = r"\Z"
-        self._lexers: dict[int, _Lexer] = {}
+        #: By state: for any text, and for ASCII text.
+        self._lexers: tuple[dict[int, _Lexer], ...] = ({}, {})
 
     def start(self) -> State:
         return self._new_state(self._conf, None)
@@ -122,13 +122,14 @@ class Runtime:
     ) -> list[Chain]:
         """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken."""
         state = state or self.start()
-        stack, feed, lexers = state.state_stack, state.feed_token, self._lexers
+        is_ascii = text.isascii()
+        stack, feed, lexers = state.state_stack, state.feed_token, self._lexers[is_ascii]
         try:
             while True:
                 try:
                     match, groups = lexers[stack[-1]]
                 except KeyError:
-                    match, groups = lexers[stack[-1]] = self._lexer(self.expected(state))
+                    match, groups = lexers[stack[-1]] = self._lexer(self.expected(state), is_ascii)
                 found = match(text, position)
                 if found is None:
                     raise Stuck(state, position)
@@ -145,9 +146,12 @@ class Runtime:
         except self._unexpected:
             raise Stuck(state, position) from None
 
-    def _lexer(self, terminals: Iterable[str]) -> _Lexer:
+    def _lexer(self, terminals: Iterable[str], is_ascii: bool = False) -> _Lexer:
         names = list(terminals)
         choices = "|".join(f"({self._patterns[name]})" for name in names)
+        if is_ascii:
+            # Wide characters cannot occur, and a class that holds one is slow to compile.
+            choices = re.sub("[^\0-\x7f]", "\x80", choices)
         groups = [(sys.intern(str(name)), _NODES.get(name, Token)) for name in ["", *names]]
         return re.compile(f"(?:{self._space})?(?:{choices})").match, groups
 
