@@ -55,6 +55,10 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[position:]
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def quoted(text: str, limit: int = 60) -> str:
     """Users' text for a message: in backticks, of bounded length, with no control characters."""
     if len(text) > limit:

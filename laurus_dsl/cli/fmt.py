@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from laurus_dsl.cli.lint_options import add_config_options, add_path_options, counted, file_name
+from laurus_dsl.cli.lint_options import add_config_options, add_path_options, file_name
+from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.problems import printable
 from laurus_dsl.lint import rewriting
 from laurus_dsl.lint.config import Projects

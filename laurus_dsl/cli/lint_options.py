@@ -26,10 +26,6 @@ def file_name(path: str, args: argparse.Namespace) -> str:
     return (args.stdin_filename or path) if path == "-" else path
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def add_config_options(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--config", metavar="FILE", help="use this pyproject.toml for every file")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.atomic import replacing
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.hits import field_order, hit_lines, print_results
 from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
 from laurus_dsl.display.progress import Progress, no_progress, progress_bar
@@ -106,7 +106,7 @@ def export(
     unstored = [quoted(name) for name, field in schema.fields.items() if not field.stored]
     if unstored and not fields:
         note(f"Not stored, and so not exported: {', '.join(unstored)}.", "yellow")
-    documents = f"{written:,} document{'s' * (written != 1)}"
+    documents = counted(written, "document")
     if not scan.complete:
         raise EngineError(f"Wrote {documents}, which may not be every match.")
     if path is not None:

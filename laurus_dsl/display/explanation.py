@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.problems import printable
 from laurus_dsl.index.explaining import ExplainedClause, Explanation, Request
 from laurus_dsl.lowering.text import FILLER
@@ -38,7 +39,7 @@ def explanation_lines(explanation: Explanation) -> list[str]:
 def _clause_lines(clause: ExplainedClause, lead: str, indent: str) -> Iterator[str]:
     role = f"{clause.role}: " if clause.role else ""
     count = clause.matches
-    matches = "" if count is None else f"  ({count:,} document{'s' * (count != 1)})"
+    matches = "" if count is None else f"  ({counted(count, 'document')})"
     yield f"{lead}{role}{clause.words}{matches}"
     for child in clause.clauses:
         is_last = child is clause.clauses[-1]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from laurus_dsl.compiler import Compiled
-from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, counted, quoted, replacement
 from laurus_dsl.index.explaining import count_clause
 from laurus_dsl.lowering.clauses import lower_node
 from laurus_dsl.lowering.tree import is_exact
@@ -45,8 +45,7 @@ def _has_hits(run: Run, node: q.Node) -> bool:
 
 
 def _documents(run: Run, node: q.Node) -> str:
-    count = count_clause(run, node)
-    return "1 document" if count == 1 else f"{count:,} documents"
+    return counted(count_clause(run, node), "document")
 
 
 def _blame(run: Run, node: q.Node) -> Diagnostic:

@@ -8,14 +8,14 @@ from itertools import chain, groupby, islice
 from typing import BinaryIO, NamedTuple
 
 from laurus_dsl.backends.base import Document
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.progress import Progress, no_progress
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.batches import BATCH_ROWS, Batch, Spool
 from laurus_dsl.loading.converters import Faults
 from laurus_dsl.loading.layout import Layout
 from laurus_dsl.loading.options import LoadOptions
-from laurus_dsl.loading.report import LoadReport, counted
+from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.source import Source
 from laurus_dsl.schema.documents import validate_document
 from laurus_dsl.schema.model import Schema

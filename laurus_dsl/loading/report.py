@@ -6,15 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
 _MOST_REASONS = 10
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

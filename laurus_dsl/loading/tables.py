@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.records import FORMULA
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.batches import (
@@ -19,7 +19,7 @@ from laurus_dsl.loading.batches import (
     too_long,
 )
 from laurus_dsl.loading.names import folded
-from laurus_dsl.loading.report import LoadReport, counted
+from laurus_dsl.loading.report import LoadReport
 
 Row = tuple[int, list[str], int]  # Its first line, its cells, and its length in characters.
 

@@ -17,10 +17,6 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
         return text.lower_term(node, target)
     if type(node) is q.Bool:
         return _without_scored_negation(lower_group(node, target, negated))
-    return _lower_other(node, target, negated)
-
-
-def _lower_other(node: q.Node, target: Target, negated: bool) -> Node:
     match node:
         case q.Range():
             return ranges.lower_range(node, target)

@@ -54,7 +54,8 @@ class Analyzer(Struct, frozen=True):
     def split(self, text: str) -> list[str]:
         """The folded tokens of `text`, stop words included."""
         if self.tokenizer == "words" and text.isascii():
-            return _ascii_words(text.lower() if self.lowercase else text)
+            text = text.lower() if self.lowercase else text
+            return [text] if text.isalnum() else _ascii_words(text)
         text = self._normalized(text)
         if self.tokenizer == "words":
             tokens = _unicode_words()(text)

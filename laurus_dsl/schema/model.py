@@ -65,11 +65,12 @@ class Schema:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a JSON or TOML schema file; its first character tells which."""
+        """Read a JSON or TOML schema file; its name or else its first character tells which."""
         try:
             with open(path, encoding="utf-8-sig") as file:
                 text = file.read()
-            return cls.from_json(text) if text.lstrip().startswith("{") else cls.from_toml(text)
+            is_json = os.fspath(path).lower().endswith(".json") or text.lstrip().startswith("{")
+            return cls.from_json(text) if is_json else cls.from_toml(text)
         except OSError as error:
             raise UsageError(f"Cannot read the schema {path}: {error.strerror}.") from None
         except UnicodeError:

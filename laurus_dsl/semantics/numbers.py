@@ -19,7 +19,7 @@ _LONGEST = 1e12
 
 def as_number(value: Any) -> int | float | None:
     if isinstance(value, str):
-        if _is_integer(value):
+        if (value.isdigit() and value.isascii() and len(value) < 30) or _is_integer(value):
             return int(value)
         value = float(value) if _is_number(value) else None
     elif isinstance(value, bool):

@@ -1,47 +1,50 @@
 """Clauses on numbers, dates and booleans."""
 
+from functools import partial
 from math import ceil, floor, inf, nextafter
 from typing import Any
 
-from laurus_dsl.diagnostics import Edit, Fix, Span, quoted
+from laurus_dsl.diagnostics import Edit, Fix, quoted
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
 from laurus_dsl.semantics.dates import read_date
-from laurus_dsl.semantics.numbers import read_number
+from laurus_dsl.semantics.numbers import as_number, read_number
 from laurus_dsl.syntax import tree
 
 ORDERED_KINDS = frozenset({"Integer", "Float", "DateTime"})
 _Extent = tuple[float, float]
 
 
-def _extent(field: Field, value: Any, span: Span, context: Context) -> _Extent:
+def _extent(field: Field, value: Any, at: tree.Node, context: Context) -> _Extent:
     """The least and the greatest value that a literal stands for."""
     if field.kind == "DateTime":
-        return read_date(value, span, context)
-    number = read_number(value, span)
+        return read_date(value, at.span, context)
+    number = as_number(value) or read_number(value, at.span)
     return (number, number) if field.kind == "Integer" else (float(number), float(number))
 
 
-def equal_to(field: Field, value: Any, span: Span, clause: tree.Node, context: Context) -> q.Node:
+def equal_to(
+    field: Field, value: Any, at: tree.Node, clause: tree.Node, context: Context
+) -> q.Node:
     if field.kind == "Boolean":
         truth = str(value).lower() if isinstance(value, (str, bool)) else None
         if truth not in ("true", "false"):
             message = f"{quoted(field.name)} is true or false, not {shown(value)}"
-            raise refusal("bad-boolean", span, message, "Write `true` or `false`.")
+            raise refusal("bad-boolean", at.span, message, "Write `true` or `false`.")
         return q.Flag(clause.start, clause.end, field, truth == "true")
-    low, high = _extent(field, value, span, context)
+    low, high = _extent(field, value, at, context)
     if field.kind == "Integer":
         if low != int(low):
             message = f"{quoted(field.name)} holds whole numbers, so none equals {shown(value)}"
-            raise refusal("bad-number", span, message, "Round it, or use a range.")
+            raise refusal("bad-number", at.span, message, "Round it, or use a range.")
         low = high = int(low)
     return q.Range(clause.start, clause.end, field, low, high)
 
 
 def compared(field: Field, value: tree.Comparison, clause: tree.Node, context: Context) -> q.Node:
     operator = value.operator.text
-    extent = _extent(field, context.value(value.bound), value.bound.span, context)
+    extent = _extent(field, context.value(value.bound), value.bound, context)
     if operator[0] == ">":
         low, high = _lowest(field, extent, operator == ">="), None
     else:
@@ -50,12 +53,11 @@ def compared(field: Field, value: tree.Comparison, clause: tree.Node, context: C
 
 
 def in_range(field: Field, value: tree.Range, clause: tree.Node, context: Context) -> q.Node:
-    def side(item: tree.Item) -> _Extent | None:
-        if isinstance(item, tree.Word) and item.text == "*":
-            return None
-        return _extent(field, context.value(item), item.span, context)
-
-    first, last = read_all(lambda: side(value.low), lambda: side(value.high))
+    try:
+        first, last = _side(field, value.low, context), _side(field, value.high, context)
+    except Refusal:
+        sides = (partial(_side, field, item, context) for item in (value.low, value.high))
+        first, last = read_all(*sides)
     if first is None and last is None:
         return q.Exists(clause.start, clause.end, field)
     if first and last and first[0] > last[1]:
@@ -63,6 +65,12 @@ def in_range(field: Field, value: tree.Range, clause: tree.Node, context: Contex
     low = None if first is None else _lowest(field, first, value.low_inclusive)
     high = None if last is None else _highest(field, last, value.high_inclusive)
     return _range(field, low, high, clause, context)
+
+
+def _side(field: Field, item: tree.Item, context: Context) -> _Extent | None:
+    if type(item) is tree.Word and item.text == "*":
+        return None
+    return _extent(field, context.value(item), item, context)
 
 
 def _lowest(field: Field, extent: _Extent, inclusive: bool) -> float:

@@ -53,7 +53,7 @@ def read_value(
     if kind in ("Geo", "Geo3d") or not isinstance(value, _SCALARS):
         raise wrong_form(field, value, clause)
     items = _items(context.value(value))
-    nodes = [ranges.equal_to(field, item, value.span, clause, context) for item in items]
+    nodes = [ranges.equal_to(field, item, value, clause, context) for item in items]
     return q.any_of(clause.start, clause.end, nodes)
 
 

@@ -3,7 +3,7 @@
 from math import inf, nextafter
 from typing import assert_never
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.geodesy import ecef_to_wgs84
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.dates import SECOND, format_instant
@@ -38,7 +38,7 @@ def _condition(
             form = "the word" if leaf.slop is None else "the phrase"
             return f"has {form} {quoted(leaf.text)}, as the engine analyses it"
         case q.Fuzzy():
-            edits = "1 edit" if leaf.distance == 1 else f"{leaf.distance} edits"
+            edits = counted(leaf.distance, "edit")
             subject = "is" if leaf.field.is_keyword else "has a word"
             return f"{subject} within {edits} of {quoted(leaf.token)}"
         case q.Pattern():

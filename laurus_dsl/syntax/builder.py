@@ -30,6 +30,8 @@ class Builder:
         first = parts[0]
         if len(parts) == 1:
             return Clause(first.start, first.end, first)
+        if len(parts) == 2 and type(first) is Token and first.type == "FIELD":
+            return Clause(first.start, parts[1].end, parts[1], None, first)
         clause = Clause(first.start, parts[-1].end, first)
         for part in parts:
             if type(part) is not Token:

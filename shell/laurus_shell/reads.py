@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display import answers, summaries
 from laurus_dsl.display.hits import print_hits
 from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
@@ -72,7 +72,7 @@ def _show_page(session: Session, query: str, offset: int) -> None:
         elif offset:
             remarks.append(f"Hits {offset + 1:,}–{end:,} of {end:,}")
         elif end:
-            remarks.append(f"{end:,} hit{'s' * (end != 1)}")
+            remarks.append(counted(end, "hit"))
         if index.uncommitted and results.hits:
             answers.note("Searches may not see uncommitted writes until `commit`.", "yellow")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.cli.options import DEFAULT_DIRECTORY
+from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
 from laurus_dsl.display.records import FOR_PEOPLE
@@ -111,7 +112,7 @@ class Session:
             waiting = index.uncommitted
             index.close()
             if waiting:
-                note(f"Committed {waiting:,} write{'s' * (waiting != 1)} on closing.", "")
+                note(f"Committed {counted(waiting, 'write')} on closing.", "")
 
     def search_settings(self) -> dict[str, Any]:
         settings = self.settings

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
@@ -36,8 +36,8 @@ def describe(session: Session) -> str:
         return f"There is no index at {index.location} yet. {HOW_TO_CREATE}"
     documents, fields = index.get_stats().document_count, len(visible_fields(index.schema))
     return (
-        f"Connected to {index.location}: {documents:,} document{'s' * (documents != 1)}, "
-        f"{fields:,} field{'s' * (fields != 1)}."
+        f"Connected to {index.location}: {counted(documents, 'document')}, "
+        f"{counted(fields, 'field')}."
     )
 
 
