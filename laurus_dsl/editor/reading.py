@@ -61,10 +61,6 @@ class Reading:
         self._restart()
         self._read()
 
-    @property
-    def in_quote(self) -> bool:
-        return bool(self.steps) and self.steps[-1].token.type == OPEN_QUOTE
-
     def _read(self) -> None:
         position: int | None = 0
         for _ in range(_MOST_MISTAKES):
