@@ -116,6 +116,7 @@ def test_a_search_has_a_deadline(tmp_path):
 def test_ctrl_c_cancels_a_call(tmp_path):
     def interrupt():
         if servicer.searching.wait(60):
+            time.sleep(0.3)  # gRPC cancels only once it has gone from sending to waiting.
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     with served(tmp_path, Stalling, timeout=100) as (servicer, index):
