@@ -40,6 +40,7 @@ def measure(size: int) -> list[Figure]:
             )
         shutil.copytree(f"{directory}/ours", f"{directory}/peer")
         engine = laurus.Index(f"{directory}/peer")
+        engine.commit()  # As we do on opening: until then it reads stored documents slowly.
         with connect(f"{directory}/ours") as index:
             figures = []
             for name, make in shapes.items():

@@ -99,7 +99,7 @@ def serving(kind, directory):
     if kind == "embedded":
         yield str(directory)
         return
-    from support.loopback import LoopbackServer
+    from .loopback import LoopbackServer
 
     with {"loopback": LoopbackServer, "server": LaurusServer}[kind](directory) as server:
         yield server.endpoint
