@@ -4,15 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
-from benchmarks.harness import Figure
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    if seconds < 1e-3:
-        return f"{seconds * 1e6:.0f} µs"
-    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+from benchmarks.harness import Figure, duration
 
 
 def row(figure: Figure) -> str:

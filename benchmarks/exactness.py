@@ -11,7 +11,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from benchmarks.harness import Figure, Vocabulary, timed
+from benchmarks.harness import Figure, Vocabulary, duration, timed
 from laurus_dsl import Index
 from laurus_dsl.geodesy import wgs84_to_ecef
 from tests.support.servers import fresh_index, laurus_binary
@@ -107,7 +107,7 @@ def run() -> list[Figure]:
     served = measure("server", 100_000) if laurus_binary() else {}
     figures = []
     for name, (ours, rough, memory) in large.items():
-        note = f"{memory:.1f} MB. At 10,000: {small[name][0] * 1e3:.3g} ms, {small[name][2]:.1f} MB"
-        note += f". gRPC: {served[name][0] * 1e3:.4g} ms" if served else ""
+        note = f"{memory:.1f} MB. At 10,000: {duration(small[name][0])}, {small[name][2]:.1f} MB"
+        note += f". gRPC: {duration(served[name][0])}" if served else ""
         figures.append(Figure(name, ours, rough, note))
     return figures

@@ -3,9 +3,22 @@
 import itertools
 import random
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
+
+DSL, SHELL = (Path(sys.executable).with_name(name) for name in ("laurus-dsl", "laurus-shell"))
+# A child's peak memory counts the process that started it, so a small one stands between.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Figure(NamedTuple):
@@ -17,6 +30,32 @@ class Figure(NamedTuple):
     note: str = ""
     target: str = ""
     met: bool | None = None
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor: float
+    megabytes: float
+
+    @property
+    def memory(self) -> str:
+        return f"{self.megabytes:.0f} MB"
+
+
+def cost(*command: object) -> Cost:
+    """Run a command. Its processor time includes its children's; its memory is the largest's."""
+    arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
+    output = subprocess.check_output(arguments, stdin=subprocess.DEVNULL)
+    seconds, processor, peak = map(float, output.split())
+    return Cost(seconds, processor, peak / 2 ** (20 if sys.platform == "darwin" else 10))
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -2,14 +2,11 @@
 
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.harness import Figure, Vocabulary
+from benchmarks.harness import DSL, Figure, Vocabulary, cost
 
 SCHEMA = Path(__file__).parents[1] / "examples" / "schemas" / "articles.toml"
 QUERIES = 100_000
@@ -29,13 +26,7 @@ for line in open(sys.argv[1]):
 """
 
 
-class _Cost(NamedTuple):
-    seconds: float
-    processor: float
-    megabytes: float
-
-
-def _write_queries(path: Path, count: int) -> Path:
+def write_queries(path: Path, count: int) -> Path:
     words = Vocabulary(20_000)
     with open(path, "w") as file:
         for number in range(count):
@@ -46,23 +37,12 @@ def _write_queries(path: Path, count: int) -> Path:
 
 
 def _check(path: Path) -> list[str | Path]:
-    return [Path(sys.executable).with_name("laurus-dsl"), "check", path, "--schema", SCHEMA, "-q"]
-
-
-def _cost(command: list[str | Path]) -> _Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    seconds = time.perf_counter() - start
-    return _Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return [DSL, "check", path, "--schema", SCHEMA, "-q"]
 
 
 def _cold_start(path: Path) -> Figure:
     commands = (_check(path), [sys.executable, "-c", "pass"])
-    rounds = [[_cost(command).seconds for command in commands] for _ in range(30)]
+    rounds = [[cost(*command).seconds for command in commands] for _ in range(30)]
     ours, bare = map(statistics.median, zip(*rounds, strict=True))
     note = f"{ours / bare:.1f}x a bare Python start"
     return Figure("Check one query, cold", ours, bare, note, "at most 8x", ours <= 8 * bare)
@@ -71,14 +51,14 @@ def _cold_start(path: Path) -> Figure:
 def run() -> list[Figure]:
     with tempfile.TemporaryDirectory() as directory:
         one, some, many = (
-            _write_queries(Path(directory, f"{count}.laurus"), count)
+            write_queries(Path(directory, f"{count}.laurus"), count)
             for count in (1, QUERIES // 10, QUERIES)
         )
         cold = _cold_start(one)
-        small, large = _cost(_check(some)), _cost(_check(many))
-        luqum = _cost([sys.executable, "-c", _LUQUM, many])
+        small, large = cost(*_check(some)), cost(*_check(many))
+        luqum = cost(sys.executable, "-c", _LUQUM, many)
     work, met = f"Check {QUERIES:,} five-clause queries", luqum.seconds >= 3 * large.seconds
-    memory = f"{large.megabytes:.0f} MB, and {small.megabytes:.0f} MB for a tenth as many"
+    memory = f"{large.memory}, and {small.memory} for a tenth as many"
     flat = large.megabytes <= small.megabytes * 1.1
     return [
         cold,

@@ -2,11 +2,7 @@
 
 import csv
 import json
-import os
 import random
-import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,9 +10,10 @@ from typing import Any
 
 import laurus
 
-from benchmarks.harness import Figure, Vocabulary, timed
+from benchmarks.harness import DSL, Figure, Vocabulary, cost, timed
 from laurus_dsl.loading import check_stream
 from laurus_dsl.schema.model import Schema
+from tests.support.servers import laurus_binary
 
 SIZES = (10_000, 40_000)
 SCHEMA = Schema(
@@ -31,14 +28,6 @@ SCHEMA = Schema(
         }
     }
 )
-# A child's peak counts the process that started it, so a small one stands between.
-_MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-_LOAD = (sys.executable, "-c", "from laurus_dsl.cli.main import main; exit(main())", "load")
 
 Documents = list[tuple[str, dict[str, Any]]]
 
@@ -72,13 +61,6 @@ def write_files(folder: Path, documents: Documents) -> None:
         csv.writer(file).writerows([["id", *SCHEMA.fields], *rows])
 
 
-def measure(*command: object) -> tuple[float, str]:
-    """A command's seconds, and its peak memory in words."""
-    arguments = [sys.executable, "-c", _MEASURE, *map(str, command)]
-    seconds, peak = subprocess.run(arguments, check=True, capture_output=True).stdout.split()
-    return float(seconds), f"{int(peak) >> (20 if sys.platform == 'darwin' else 10)} MB"
-
-
 def wheel_seconds(directory: Path, schema: Schema, documents: Documents) -> float:
     index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(schema.to_toml()))
     seconds = timed(lambda: (index.put_documents(documents), index.commit()))
@@ -87,9 +69,9 @@ def wheel_seconds(directory: Path, schema: Schema, documents: Documents) -> floa
 
 
 def beside_wheel(name: str, wheel: float, data: Path, *options: object) -> Figure:
-    seconds, peak = measure(*_LOAD, data, "--index-dir", f"{data}.index", *options)
-    met = seconds <= 1.5 * wheel
-    return Figure(f"{name} / the wheel", seconds, wheel, peak, "at most 1.5x as long", met)
+    ours = cost(DSL, "load", data, "--index-dir", f"{data}.index", *options)
+    target = "at most 1.5x as long", ours.seconds <= 1.5 * wheel
+    return Figure(f"{name} / the wheel", ours.seconds, wheel, ours.memory, *target)
 
 
 def light_documents(folder: Path) -> Iterator[Figure]:
@@ -121,14 +103,14 @@ def figures(folder: Path, count: int) -> Iterator[Figure]:
     lines = beside_wheel(f"{count:,} documents, JSON Lines", wheel, folder / "data.jsonl", *schema)
     yield lines
     yield beside_wheel(f"{count:,} documents, CSV, schema inferred", wheel, folder / "data.csv")
-    seconds, peak = measure(*_LOAD, folder / "data.json", "--index-dir", folder / "no", "--dry-run")
-    yield Figure(f"{count:,} documents, checking a JSON array without storing", seconds, note=peak)
-    if binary := shutil.which(os.getenv("LAURUS_BIN") or "laurus"):
+    dry = cost(DSL, "load", folder / "data.json", "--index-dir", folder / "no", "--dry-run")
+    yield Figure(f"{count:,} documents, JSON array, `--dry-run`", dry.seconds, note=dry.memory)
+    if binary := laurus_binary():
         upstream = (binary, "--index-dir", folder / "upstream")
-        measure(*upstream, "create", "index", *schema)
-        seconds, peak = measure(*upstream, "put", "docs", "--file", folder / "data.jsonl")
+        cost(*upstream, "create", "index", *schema)
+        peer = cost(*upstream, "put", "docs", "--file", folder / "data.jsonl")
         title = f"{count:,} documents, JSON Lines / `laurus put docs`"
-        yield Figure(title, lines.ours, seconds, f"peer: {peak}")
+        yield Figure(title, lines.ours, peer.seconds, f"peer: {peer.memory}")
 
 
 def run() -> list[Figure]:

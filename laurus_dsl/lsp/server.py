@@ -12,16 +12,16 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from laurus_dsl.diagnostics import Span
-from laurus_dsl.editor import highlighting
 from laurus_dsl.editor.completion import complete
 from laurus_dsl.editor.signatures import argument_at
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.lint.linter import ALWAYS, Finding, Linter, apply_fix
 from laurus_dsl.lint.reports import full_message
 from laurus_dsl.lint.rewriting import formatted
+from laurus_dsl.lsp.colours import LEGEND, Painter
 from laurus_dsl.lsp.document import Document
 from laurus_dsl.lsp.hover import hover
-from laurus_dsl.syntax.files import NotUtf8, Passage, read_passages
+from laurus_dsl.syntax.files import NotUtf8, read_passages
 
 _PAUSE = 0.05  # Keystrokes closer together than this are checked as one.
 _REMEMBERED_QUERIES = 50_000
@@ -33,20 +33,6 @@ _COMPLETION_KINDS = {
     "unit": types.CompletionItemKind.Unit,
     "parameter": types.CompletionItemKind.Variable,
 }
-_TOKEN_TYPES = {
-    "field": "property",
-    "operator": "operator",
-    "modifier": "operator",
-    "function": "function",
-    "wildcard": "regexp",
-    "string": "string",
-    "number": "number",
-    "date": "number",
-    "boolean": "keyword",
-    "parameter": "parameter",
-    "comment": "comment",
-}
-_LEGEND = list(dict.fromkeys(_TOKEN_TYPES.values()))
 _FIX_ALL = "source.fixAll.laurus-dsl"
 
 
@@ -62,6 +48,7 @@ class QueryServer(LanguageServer):
         super().__init__("laurus-dsl", version("laurus-dsl"), types.TextDocumentSyncKind.Full)
         self._linter_for = linter_for
         self._linters: dict[str, Linter] = {}
+        self.painters: dict[str, Painter] = {}
         self._documents: dict[str, Document] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._complaint = ""
@@ -72,6 +59,7 @@ class QueryServer(LanguageServer):
             self._documents[uri] = Document(text, self.workspace.position_codec)
         if uri not in self._linters:
             self._linters[uri] = self._new_linter(uri)
+            self.painters[uri] = Painter(self._linters[uri].schema)
         return _Opened(self._documents[uri], self._linters[uri])
 
     def _new_linter(self, uri: str) -> Linter:
@@ -109,6 +97,7 @@ class QueryServer(LanguageServer):
     def forget(self, uri: str) -> None:
         self._cancel(uri)
         self._linters.pop(uri, None)
+        self.painters.pop(uri, None)
         self._documents.pop(uri, None)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
@@ -248,31 +237,10 @@ def _quick_fixes(uri: str, document: Document, finding: Finding) -> Iterator[typ
         yield action(f"Ignore {found.rule} for this query", edit, False)
 
 
-def _colours(passage: Passage, linter: Linter) -> list[tuple[Passage, int, int, str]]:
-    """The coloured parts of a passage in order, each within one line."""
-    parts = [
-        (Passage(line, text, text), 0, len(text), "comment") for line, text in passage.comments()
-    ]
-    for start, end, kind in highlighting.highlight(passage.query, linter.schema):
-        for piece in passage.query[start:end].split("\n") if kind in _TOKEN_TYPES else ():
-            parts.append((passage, start, start + len(piece), kind))
-            start += len(piece) + 1
-    return sorted(parts, key=lambda part: part[0].position(part[1]))
-
-
 def _semantic_tokens(ls: QueryServer, params: types.SemanticTokensParams) -> types.SemanticTokens:
-    document, linter = ls.opened(params.text_document.uri)
-    data: list[int] = []
-    last = types.Position(0, 0)
-    for passage in document.passages:
-        for holder, first, past, kind in _colours(passage, linter):
-            start, end = document.position(holder, first), document.position(holder, past)
-            lines = start.line - last.line
-            shift = start.character - (0 if lines else last.character)
-            length = end.character - start.character
-            data += (lines, shift, length, _LEGEND.index(_TOKEN_TYPES[kind]), 0)
-            last = start
-    return types.SemanticTokens(data)
+    uri = params.text_document.uri
+    document = ls.opened(uri).document
+    return types.SemanticTokens(ls.painters[uri].semantic_tokens(document))
 
 
 def create_server(linter_for: Callable[[str], Linter]) -> QueryServer:
@@ -293,7 +261,7 @@ def create_server(linter_for: Callable[[str], Linter]) -> QueryServer:
         (
             types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL,
             _semantic_tokens,
-            types.SemanticTokensLegend(_LEGEND, []),
+            types.SemanticTokensLegend(LEGEND, []),
         ),
     ):
         server.feature(method, options)(handler)

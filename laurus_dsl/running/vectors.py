@@ -4,7 +4,7 @@ The engine is asked for ever deeper lists, and a hit is passed on once nothing u
 Where the engine's scores run out or the filter is narrow, stored vectors are scored here instead.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from heapq import nsmallest
 from itertools import islice
 
@@ -58,6 +58,22 @@ def query_vectors(run: Run, clauses: Sequence[q.Similar]) -> list[QueryVector]:
     return vectors
 
 
+def _depths(tiers: Sequence[int], sent: Sized) -> Iterator[int]:
+    """Depths that should each bring `sent` to the next tier, at the share that has passed so far.
+
+    They do not depend on the page, or ties would fall differently on each.
+    """
+    depth = tiers[0]
+    while depth < tiers[-1]:
+        yield depth
+        goal = next((tier for tier in tiers if tier > len(sent)), tiers[-1])
+        if len(sent) < depth:
+            # A request costs as much as a few hundred hits, so aim a little past the goal.
+            goal = int(depth * min(10, 1.4 * goal / max(1, len(sent))))
+        depth = max(goal, 2 * depth)
+    yield tiers[-1]
+
+
 class VectorRanking:
     def __init__(self, run: Run, vectors: Sequence[QueryVector], restriction: Node | None) -> None:
         self._run = run
@@ -76,7 +92,7 @@ class VectorRanking:
         )
         self._passes: dict[Key, bool] = {}
 
-    def rows(self, wanted: int, depths: Sequence[int] = DEPTHS) -> Iterator[Row]:
+    def rows(self, wanted: int, tiers: Sequence[int] = DEPTHS) -> Iterator[Row]:
         """At least the first `wanted` hits, in one order whatever `wanted` is."""
         sent: set[_RowKey] = set()
         allowed = self._narrow_matches()
@@ -84,7 +100,7 @@ class VectorRanking:
             yield from self._scored_here(iter(allowed), sent, wanted)
             return
         unsure: dict[_RowKey, Row] = {}
-        for depth in depths:
+        for depth in _depths(tiers, sent):
             lists = [self._engine_list(vector, depth) for vector in self._vectors]
             if self._scorable and self._may_saturate and any(r and r[0].score >= 1 for r in lists):
                 break  # `clamped-similarity`
