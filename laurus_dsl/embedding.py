@@ -49,6 +49,8 @@ class Model:
                         f"Embedding text with {quoted(self.model, 200)} needs the `embed` extra. "
                         'In a clone of laurus-dsl, run: pip install ".[embed]"'
                     )
+                # Or, from its import on, ONNX Runtime reports on its use to Microsoft.
+                os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
                 from laurus_dsl.onnx_encoder import Encoder
 
                 self._encoder = Encoder(self.model)

@@ -79,3 +79,12 @@ def test_a_local_folder(tmp_path):
     weights.unlink()
     weights.symlink_to(try_to_load_from_cache(DEFAULT_MODEL, "onnx/model.onnx"))
     assert load_model(str(tmp_path))(["a cat"]) == expected
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
+    require_model()
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    homes = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    assert run_python("load_model(DEFAULT_MODEL)(['a'])", **homes).returncode == 0
+    # With telemetry on, it leaves a device id and its queue of events here.
+    assert list(tmp_path.iterdir()) == []
