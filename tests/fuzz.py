@@ -1,6 +1,7 @@
 """Coverage-guided fuzzing: `python -m tests.fuzz TARGET -max_total_time=600 [CORPUS_DIR]`.
 
 A target passes if it raises nothing but our own errors. libFuzzer's flags cap time and memory.
+Seed the corpus from examples/: from nothing, `schema` never gets past the TOML and JSON parsers.
 """
 
 import io
@@ -20,10 +21,10 @@ with atheris.instrument_imports(include=["laurus_dsl"], exclude=["laurus_dsl.bac
     from laurus_dsl.loading.options import LoadOptions
     from laurus_dsl.schema.model import Schema
     from laurus_dsl.schema.validation import validate_schema
-    from laurus_dsl.syntax.files import split_queries
     from laurus_dsl.syntax.printer import format_query
 
 from tests.support.generated import SCHEMA as FIELDS
+from tests.support.query_files import split_queries
 
 SCHEMA = Schema(FIELDS)
 COMPILER = Compiler(SCHEMA)

@@ -47,7 +47,7 @@ class EmbeddedBackend:
         self._schema = Schema({"fields": {}})
         self._notes = Notes()
         self._dirty = False
-        #: Whether the open engine's log continues the numbering of earlier sessions.
+        #: Whether the open engine's log continues the numbering of earlier runs.
         self._numbered = False
         self._closed = False
         with failing_as(f"Cannot open {path}", UnavailableError):

@@ -68,11 +68,6 @@ def split_lines(text: str) -> Iterator[str]:
     return io.StringIO(text, newline="")
 
 
-def split_queries(text: str) -> list[Passage]:
-    """The queries in a file's text. Raises `NotUtf8`."""
-    return [passage for passage in read_passages(split_lines(text)) if passage.query]
-
-
 def read_passages(lines: Iterable[str]) -> Iterator[Passage]:
     """Group lines, given with their endings, holding one query at a time. Raises `NotUtf8`."""
     held: list[str] = []  # The open query's lines, then the comments and blank lines after it.

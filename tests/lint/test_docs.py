@@ -9,7 +9,7 @@ from laurus_dsl.cli.main import main
 from laurus_dsl.lint.config import Projects
 from laurus_dsl.lint.linter import Linter
 from laurus_dsl.lint.rewriting import result
-from laurus_dsl.syntax.files import split_queries
+from support.query_files import split_queries
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/linter.md").read_text(encoding="utf-8")

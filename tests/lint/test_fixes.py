@@ -8,8 +8,9 @@ from laurus_dsl import QueryError
 from laurus_dsl.lint.linter import Linter
 from laurus_dsl.lint.reference import EXAMPLE_SCHEMA
 from laurus_dsl.lint.rewriting import formatted, result
-from laurus_dsl.syntax.files import read_passages, split_lines, split_queries
+from laurus_dsl.syntax.files import read_passages, split_lines
 from support.lint_queries import random_query
+from support.query_files import split_queries
 
 
 def fixed(text, schema=EXAMPLE_SCHEMA, *, unsafe=False, **options):

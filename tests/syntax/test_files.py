@@ -3,7 +3,8 @@ import random
 import pytest
 
 from laurus_dsl.errors import UsageError
-from laurus_dsl.syntax.files import NotUtf8, open_queries, read_passages, split_lines, split_queries
+from laurus_dsl.syntax.files import NotUtf8, open_queries, read_passages, split_lines
+from support.query_files import split_queries
 
 FILE = "# top\na b\n\nc AND (\n  d\n  # why\n\n\te\n)\n# next\nf"
 
