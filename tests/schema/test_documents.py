@@ -88,7 +88,7 @@ def test_accepted(field, given, expected):
         ("created", "03/05/2024", "not a date"),
         ("created", 2024, "too short for epoch seconds"),
         ("created", "1701011201230", "not a date"),
-        ("created", np.datetime64("NaT"), "not a date"),
+        ("created", np.datetime64("NaT", "s"), "not a date"),
         ("place", (139.7, 35.6), "Latitude comes first"),
         ("place", (0, 181), "longitude outside"),
         ("place", {"lat": 1}, "not a point"),

@@ -76,7 +76,7 @@ def test_starting_with_nothing(tmp_path):
         shell.ready().type("\\export kept.csv\r").wait("[y/N]").type("\r").ready()
         assert Path("kept.csv").read_text() == "kept"
         shell.run('put doc b {"title": "late"}')
-        shell.process.kill(signal.SIGTERM)
+        shell.process.send_signal(signal.SIGTERM)
         assert shell.finish() == 128 + signal.SIGTERM
     with connect("laurus_index") as index:
         assert index.count("late") == 1

@@ -1,13 +1,20 @@
 """A real program in a pseudo-terminal, and the screen that a person would see."""
 
 import os
+import subprocess
+import sys
 import sysconfig
+import termios
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import pexpect
 import pyte
+from pexpect.fdpexpect import fdspawn
+
+# pexpect's own spawn forks, which can deadlock once the test process has gRPC's threads.
+_TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
 
 class Terminal:
@@ -18,22 +25,26 @@ class Terminal:
         self._stream = pyte.Stream(self.screen)
         hidden = ("COLUMNS", "LINES", "NO_COLOR", "VISUAL")
         environment = {name: value for name, value in os.environ.items() if name not in hidden}
-        self.process = pexpect.spawn(
-            str(Path(sysconfig.get_path("scripts"), program)),
-            [str(argument) for argument in arguments],
-            dimensions=(rows, columns),
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (rows, columns))
+        command = [Path(sysconfig.get_path("scripts"), program), *map(str, arguments)]
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _TAKE_TERMINAL, *command],
+            stdin=theirs,
             cwd=cwd,
             env={**environment, "TERM": "xterm-256color", **variables},
-            encoding="utf-8",
         )
-        self.process.delaybeforesend = None
-        self.screen.write_process_input = self.process.send  # Answers "where is the cursor?".
+        os.close(theirs)
+        self._pty = fdspawn(ours, encoding="utf-8")
+        self.screen.write_process_input = self._pty.send  # Answers "where is the cursor?".
 
     def __enter__(self):
         return self
 
     def __exit__(self, *exception):
-        self.process.close(force=True)
+        self.process.kill()
+        self.process.wait()
+        self._pty.close()
 
     @property
     def text(self):
@@ -45,7 +56,7 @@ class Terminal:
         return self.screen.display[self.screen.cursor.y][: self.screen.cursor.x]
 
     def type(self, keys):
-        self.process.send(keys)
+        self._pty.send(keys)
         return self
 
     def wait(self, wanted, seconds=30):
@@ -90,6 +101,6 @@ class Terminal:
 
     def _read(self):
         with suppress(pexpect.TIMEOUT):
-            output = self.process.read_nonblocking(65536, 0.02)
+            output = self._pty.read_nonblocking(65536, 0.02)
             self.raw += output
             self._stream.feed(output)
