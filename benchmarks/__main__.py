@@ -8,7 +8,7 @@ from benchmarks.harness import Figure, duration
 
 
 def row(figure: Figure) -> str:
-    ratio = f"{figure.peer / figure.ours:.2f}x" if figure.peer and figure.ours else ""
+    ratio = f"{figure.peer / figure.ours:.3g}x" if figure.peer and figure.ours else ""
     verdict = {None: "", True: ": met", False: ": **missed**"}[figure.met]
     cells = (figure.name, duration(figure.ours), duration(figure.peer), ratio, figure.note)
     return f"| {' | '.join(cells)} | {figure.target}{verdict} |"

@@ -56,7 +56,7 @@ def measure(index: Index, kind: str) -> list[Figure]:
     }
     figures = []
     for name, (text, peer) in cases.items():
-        words = vocabulary.draw(70)
+        words = vocabulary.draw(420)
         queries = [{"w": word, "q": rng.normal(size=DIMENSION).tolist()} for word in words]
         # The engine caches what it has read, so each contender gets queries of its own.
         pairs = list(zip(queries[::2], queries[1::2], strict=True))
@@ -66,6 +66,7 @@ def measure(index: Index, kind: str) -> list[Figure]:
                 lambda pair, peer=peer: peer(pair[1]),
             ],
             pairs,
+            rounds=len(pairs) // 2,  # Short turns, as a vector scan's speed drifts.
         )
         target = ("at most 1.2x its time", ours <= 1.2 * theirs) if name == "Hybrid" else ("", None)
         figures.append(Figure(f"{name}, {kind}", ours, theirs, "", *target))

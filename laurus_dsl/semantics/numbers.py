@@ -18,6 +18,8 @@ _LONGEST = 1e12
 
 
 def as_number(value: Any) -> int | float | None:
+    if type(value) is float:  # A query vector brings hundreds.
+        return value if isfinite(value) else None
     if isinstance(value, str):
         if (value.isdigit() and value.isascii() and len(value) < 30) or _is_integer(value):
             return int(value)
