@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import sys
 import tracemalloc
 
 import pytest
@@ -15,6 +16,8 @@ CLEAN = 'id,name,price\na,"Café, large",1234.5\nb,Green tea,2\n'
 ROWS = {"a": {"name": "Café, large", "price": 1234.5}, "b": {"name": "Green tea", "price": 2.0}}
 FLAT = [{"id": id, **fields} for id, fields in ROWS.items()]
 HITS = [{"id": id, "score": 1.0, "document": fields} for id, fields in ROWS.items()]
+# Too deep to keep between passes. Later versions of Python manage more.
+DEEP = 700 if sys.version_info < (3, 12) else 9_000
 
 
 def json_lines(values):
@@ -81,6 +84,7 @@ def test_spellings_of_one_table(load, case):
         ('{"id": "a", "t": "\\ud800"}', "lone surrogate"),
         ('{"id": "a", "x.y": 1, "x": {"y": 2}}', "gives `x.y` twice"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        pytest.param('{"id":1,"n":' + "[" * DEEP + "]" * DEEP + "}", "too deeply", id="deep value"),
         pytest.param('{"id": ' + "9" * 5000 + "}", "too many digits", id="long number"),
         pytest.param("id," + ",".join(f"c{n}" for n in range(1000)), "1,000 columns", id="wide"),
     ],
@@ -91,16 +95,10 @@ def test_refusals_store_nothing(load, data, message):
     assert not load.index.exists
 
 
-@pytest.mark.parametrize("depth", [300, 700, 9_000])
-def test_a_deep_list_is_stored_whole_or_refused(load, depth):
-    """How deep a value Python can handle depends on its version."""
-    nested = "[" * depth + "]" * depth
-    try:
-        load(f'{{"id": "a", "n": {nested}}}')
-    except DocumentError as error:
-        assert "too deeply" in str(error) and not load.index.exists
-    else:
-        assert load["a"] == {"n": nested}
+def test_a_deep_list_is_stored_whole(load):
+    nested = "[" * 300 + "]" * 300
+    load(f'{{"id": "a", "n": {nested}}}')
+    assert load["a"] == {"n": nested}
 
 
 @pytest.mark.parametrize("start", ["id,t\na,", '{"id": "a"}\n{"t": "', '[{"t": "'])
