@@ -1,28 +1,22 @@
 """The shell as it is felt: a keystroke, the wait for the prompt, and an export."""
 
 import os
-import sys
-import sysconfig
 import tempfile
 import time
 from argparse import Namespace
 from functools import partial
-from pathlib import Path
 from statistics import median, quantiles
-from subprocess import DEVNULL, check_call
 
 import pexpect
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
-from benchmarks.harness import Figure, Vocabulary, timed
+from benchmarks.harness import DSL, SHELL, Figure, Vocabulary, cost, timed
 from laurus_dsl import Schema, connect
 from laurus_shell.assistant import Assistant
 from laurus_shell.prompt import Editing
 from laurus_shell.session import Session
 
-_SHELL = str(Path(sysconfig.get_path("scripts"), "laurus-shell"))
-_COMMAND = str(Path(sysconfig.get_path("scripts"), "laurus-dsl"))
 _FORMS = (
     ({"Text": {}}, '"{word} {word}"~2'),
     ({"Text": {"analyzer": "keyword"}}, "({word} OR {word}*)"),
@@ -71,7 +65,7 @@ def _first_prompt(title: str, directory: str, *options: str) -> Figure:
     seconds = []
     for _ in range(7):
         start = time.perf_counter()
-        with pexpect.spawn(_SHELL, list(options), cwd=directory, env=environment) as shell:
+        with pexpect.spawn(str(SHELL), list(options), cwd=directory, env=environment) as shell:
             shell.expect(">", timeout=120)
             seconds.append(time.perf_counter() - start)
             shell.sendeof()
@@ -81,8 +75,7 @@ def _first_prompt(title: str, directory: str, *options: str) -> Figure:
 
 
 def _export(path: str, format: str) -> Figure:
-    command = [_COMMAND, "export", "--index-dir", path, "--format", format]
-    seconds = timed(lambda: check_call(command, stdout=DEVNULL, stderr=sys.stderr))
+    seconds = cost(DSL, "export", "--index-dir", path, "--format", format).seconds
     note = f"{_DOCUMENTS / seconds:,.0f} documents/s, start-up included"
     return Figure(f"export {_DOCUMENTS:,} documents as {format}", seconds, note=note)
 

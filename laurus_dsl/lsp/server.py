@@ -39,6 +39,7 @@ _FIX_ALL = "source.fixAll.laurus-dsl"
 class _Opened(NamedTuple):
     document: Document
     linter: Linter
+    painter: Painter
 
 
 class QueryServer(LanguageServer):
@@ -47,8 +48,8 @@ class QueryServer(LanguageServer):
     def __init__(self, linter_for: Callable[[str], Linter]) -> None:
         super().__init__("laurus-dsl", version("laurus-dsl"), types.TextDocumentSyncKind.Full)
         self._linter_for = linter_for
-        self._linters: dict[str, Linter] = {}
-        self.painters: dict[str, Painter] = {}
+        #: What depends on each file's configuration and schema.
+        self._configured: dict[str, tuple[Linter, Painter]] = {}
         self._documents: dict[str, Document] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._complaint = ""
@@ -57,10 +58,10 @@ class QueryServer(LanguageServer):
         text = self.workspace.get_text_document(uri).source
         if uri not in self._documents or self._documents[uri].text != text:
             self._documents[uri] = Document(text, self.workspace.position_codec)
-        if uri not in self._linters:
-            self._linters[uri] = self._new_linter(uri)
-            self.painters[uri] = Painter(self._linters[uri].schema)
-        return _Opened(self._documents[uri], self._linters[uri])
+        if uri not in self._configured:
+            linter = self._new_linter(uri)
+            self._configured[uri] = linter, Painter(linter.schema)
+        return _Opened(self._documents[uri], *self._configured[uri])
 
     def _new_linter(self, uri: str) -> Linter:
         try:
@@ -76,7 +77,7 @@ class QueryServer(LanguageServer):
         return linter
 
     def publish(self, uri: str) -> None:
-        document, linter = self.opened(uri)
+        document, linter, _ = self.opened(uri)
         found = linter.check_passages(read_passages(document.lines))
         diagnostics = [_diagnostic(document, finding) for finding in found]
         edition = self.workspace.get_text_document(uri).version
@@ -90,14 +91,13 @@ class QueryServer(LanguageServer):
 
     def refresh(self) -> None:
         """Read the configuration and the schemas again."""
-        self._linters.clear()
+        self._configured.clear()
         for uri in self.workspace.text_documents:
             self.publish_soon(uri)
 
     def forget(self, uri: str) -> None:
         self._cancel(uri)
-        self._linters.pop(uri, None)
-        self.painters.pop(uri, None)
+        self._configured.pop(uri, None)
         self._documents.pop(uri, None)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
@@ -149,7 +149,7 @@ def _files_changed(ls: QueryServer, _: types.DidChangeWatchedFilesParams) -> Non
 
 
 def _completion(ls: QueryServer, params: types.CompletionParams) -> types.CompletionList:
-    document, linter = ls.opened(params.text_document.uri)
+    document, linter, _ = ls.opened(params.text_document.uri)
     items = []
     if found := document.query_at(params.position):
         passage, cursor = found
@@ -169,7 +169,7 @@ def _completion(ls: QueryServer, params: types.CompletionParams) -> types.Comple
 
 
 def _hover(ls: QueryServer, params: types.HoverParams) -> types.Hover | None:
-    document, linter = ls.opened(params.text_document.uri)
+    document, linter, _ = ls.opened(params.text_document.uri)
     found = document.query_at(params.position)
     about = hover(found[0].query, found[1], linter.schema) if found else None
     if found is None or about is None:
@@ -199,7 +199,7 @@ def _formatting(ls: QueryServer, params: types.DocumentFormattingParams) -> list
 
 def _code_actions(ls: QueryServer, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri, only = params.text_document.uri, params.context.only
-    document, linter = ls.opened(uri)
+    document, linter, _ = ls.opened(uri)
     actions: list[types.CodeAction] = []
     if not only or "quickfix" in only:
         for finding in linter.check_passages(read_passages(document.lines)):
@@ -238,9 +238,8 @@ def _quick_fixes(uri: str, document: Document, finding: Finding) -> Iterator[typ
 
 
 def _semantic_tokens(ls: QueryServer, params: types.SemanticTokensParams) -> types.SemanticTokens:
-    uri = params.text_document.uri
-    document = ls.opened(uri).document
-    return types.SemanticTokens(ls.painters[uri].semantic_tokens(document))
+    document, _, painter = ls.opened(params.text_document.uri)
+    return types.SemanticTokens(painter.semantic_tokens(document))
 
 
 def create_server(linter_for: Callable[[str], Linter]) -> QueryServer:
