@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
 from laurus_dsl.backends.directory import Directory, Notes
+from laurus_dsl.backends.gate import LEXICAL, Gate, searchers_of
 from laurus_dsl.backends.objects import has_object, to_engine_query
 from laurus_dsl.backends.rebuild import copy_index
 from laurus_dsl.backends.wheel import (
@@ -34,7 +35,7 @@ _T = TypeVar("_T")
 
 
 class EmbeddedBackend:
-    """Reads take no lock. Everything else takes turns, and may close and reopen the engine."""
+    """Reads overlap. Everything else takes turns, and may close and reopen the engine."""
 
     sorts = False
     takes_lists = False
@@ -43,6 +44,7 @@ class EmbeddedBackend:
         self.location = str(path)
         self._directory = Directory(path.absolute())
         self._turn = threading.RLock()
+        self._gate = Gate()
         self._engine: Engine = None
         self._schema = Schema({"fields": {}})
         self._notes = Notes()
@@ -58,7 +60,10 @@ class EmbeddedBackend:
         engine = self._engine or self._opened()
         try:
             query = to_engine_query(search, schema.vector_fields)
-            rows: Sequence[Row] = engine.search(query, limit=search.limit, offset=search.offset)
+            rows: Sequence[Row] = self._gate.read(
+                searchers_of(search),
+                lambda: engine.search(query, limit=search.limit, offset=search.offset),
+            )
         except BaseException as error:
             self._raise_unless_reopened(engine, error, "The search failed")
             return self.search(search, schema)
@@ -79,7 +84,9 @@ class EmbeddedBackend:
         )
 
     def get_documents(self, document_id: str) -> list[Document]:
-        return self._read(lambda engine: list(engine.get_documents(document_id)))
+        return self._read(
+            lambda engine: self._gate.read(LEXICAL, lambda: list(engine.get_documents(document_id)))
+        )
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write(lambda engine: engine.put_documents(documents))
@@ -95,7 +102,7 @@ class EmbeddedBackend:
             engine = self._opened()
             if self._dirty:
                 self._directory.lock.end_write(durably=True)
-                with self._abandoning_on_failure():
+                with self._gate.writing(), self._abandoning_on_failure():
                     engine.commit()
                 self._dirty = False
 
@@ -198,7 +205,7 @@ class EmbeddedBackend:
             engine = self._opened()
             self._numbered = self._dirty = True
             self._directory.lock.begin_write()
-            with self._abandoning_on_failure():
+            with self._gate.writing(), self._abandoning_on_failure():
                 write(engine)
             self._directory.lock.end_write()
 
@@ -236,7 +243,7 @@ class EmbeddedBackend:
         schema = Schema.from_file(directory.schema_file)
         self._notes = directory.read_notes()
         self._numbered = self._dirty = False  # Opening commits whatever the log holds.
-        with directory.lock.opening_engine():
+        with self._gate.writing(), directory.lock.opening_engine():
             engine = laurus.Index(str(directory.path))
             # Only a commit makes the engine note where stored documents lie; until then every
             # search reads through them. This one changes nothing, so a full disk may refuse it.
@@ -276,7 +283,8 @@ class EmbeddedBackend:
         draft = Directory(self._directory.draft)
         with failing_as(f"Cannot rebuild {self.location}"):
             try:
-                copy_index(self._engine, schema, kept, draft)
+                with self._gate.writing():
+                    copy_index(self._engine, schema, kept, draft)
                 draft.write_notes(Notes(models=self._models_without(dropped)))
                 self._stop()
                 self._directory.swap_in_draft()

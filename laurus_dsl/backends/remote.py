@@ -8,6 +8,7 @@ from typing import Any
 
 from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
 from laurus_dsl.backends.channel import MAX_REQUEST_BYTES, Channel
+from laurus_dsl.backends.gate import LEXICAL, Gate, searchers_of
 from laurus_dsl.backends.proto import document_pb2, index_pb2
 from laurus_dsl.backends.wire_schema import (
     decode_schema,
@@ -41,6 +42,7 @@ class GrpcBackend:
         self._channel = Channel(endpoint, timeout)
         self.location = self._channel.url
         self._turn = threading.RLock()
+        self._gate = Gate()
         #: The channel's count of drops at our first uncommitted write, if there is one.
         self._dirty_since: int | None = None
         try:
@@ -55,7 +57,9 @@ class GrpcBackend:
         request = to_request(search, schema.vector_fields)
         if not search.vectors:
             request.lexical_params.SetInParent()  # The server then skips its vector parser.
-        return decode_rows(self._channel.call("Search", request))
+        return self._gate.read(
+            searchers_of(search), lambda: decode_rows(self._channel.call("Search", request))
+        )
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
         return not as_filter
@@ -126,7 +130,9 @@ class GrpcBackend:
 
     def get_documents(self, document_id: str) -> list[Document]:
         request = document_pb2.GetDocumentsRequest(id=document_id)
-        found = self._channel.call("GetDocuments", request).documents
+        found = self._gate.read(
+            LEXICAL, lambda: self._channel.call("GetDocuments", request).documents
+        )
         return [decode_document(document_id, document) for document in found]
 
     def delete_documents(self, document_id: str) -> None:
@@ -154,7 +160,8 @@ class GrpcBackend:
 
     def _send(self, name: str, request: Any, *, repeatable: bool = True) -> Any:
         timeout = max(self._channel.timeout, _WRITE_SECONDS)
-        return self._channel.call(name, request, repeatable=repeatable, timeout=timeout)
+        with self._gate.writing():
+            return self._channel.call(name, request, repeatable=repeatable, timeout=timeout)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

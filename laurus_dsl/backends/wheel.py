@@ -40,7 +40,7 @@ def abandon(engine: Engine) -> None:
 
 
 def close_when_idle(engine: Engine) -> None:
-    """The wheel refuses to close under a running search, so searches need no lock of ours."""
+    """The wheel refuses to close under a running call."""
     while True:
         try:
             engine.close()

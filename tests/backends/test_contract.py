@@ -208,6 +208,38 @@ def test_threads_share_one_connection_through_writes_and_schema_changes(index):
     assert found(index, Between("shared", 0, 9)) == ["x0", "x1", "x2", "y0", "y1", "y2"]
 
 
+@pytest.fixture
+def many_server_threads(monkeypatch):
+    """With two, a server runs too few calls at once to deadlock."""
+    monkeypatch.setenv("TOKIO_WORKER_THREADS", "4")
+    monkeypatch.setenv("RAYON_NUM_THREADS", "4")
+
+
+def test_reads_of_every_kind_beside_commits_do_not_deadlock(many_server_threads, index):
+    index.create_index(SCHEMA)
+
+    def write():
+        for _ in range(60):
+            index.put_documents(edition("old", 5))
+            index.commit()
+
+    def repeat(read, expected):
+        while not writer.done():
+            assert read() == expected
+
+    index.add_documents([("kept", {"title": "kept", "vec": [-1, 0]})])
+    index.commit()
+    reads = [
+        (lambda: found(index, Token("title", "kept")), ["kept"]),
+        (lambda: len(index.get_documents("kept")), 1),
+        (lambda: index.search("kept vec:[-1, 0]").hits[0].id, "kept"),
+    ]
+    with ThreadPoolExecutor(7) as pool:
+        writer = pool.submit(write)
+        for task in [writer, *(pool.submit(repeat, *read) for read in reads * 2)]:
+            task.result()
+
+
 def test_closing_under_searches_ends_them_with_a_clear_error(index):
     index.create_index(SCHEMA)
     index.put_documents(edition("old", 50))
