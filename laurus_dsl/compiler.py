@@ -27,7 +27,7 @@ _EMPTY: Mapping[str, Any] = {}
 
 
 @cache
-def _request_builder() -> Callable[[Search, tuple[str, ...]], "SearchRequest"]:
+def _request_builder() -> Callable[[Search, tuple[str, ...]], SearchRequest]:
     from laurus_dsl.lowering.request import to_request  # Embedded searches never load protobuf.
 
     return to_request
@@ -42,7 +42,7 @@ class Compiled(Struct, frozen=True):
     diagnostics: list[Diagnostic]
 
     @property
-    def request(self) -> "SearchRequest":
+    def request(self) -> SearchRequest:
         """The query as one laurus.v1 request.
 
         Where the plan has further steps (`explain` lists them), this request alone may not give

@@ -41,7 +41,7 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.model!r})"
 
-    def _loaded(self) -> "Encoder":
+    def _loaded(self) -> Encoder:
         with self._loading:
             if self._encoder is None:
                 if not extra_installed():

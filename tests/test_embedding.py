@@ -45,7 +45,12 @@ def test_without_the_extra(monkeypatch):
 def test_vectors_follow_meaning():
     cat, kitten, market = require_model()(["a cat", "a kitten", "the stock market fell"])
     assert (len(cat), hypot(*cat)) == (384, pytest.approx(1, abs=1e-5))
-    assert sum(map(mul, cat, kitten)) > 0.7 > 0.2 > sum(map(mul, cat, market))
+    assert (
+        sum(map(mul, cat, kitten, strict=True))
+        > 0.7
+        > 0.2
+        > sum(map(mul, cat, market, strict=True))
+    )
 
 
 def test_a_vector_depends_on_neither_its_batch_nor_its_thread():

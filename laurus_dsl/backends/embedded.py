@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import laurus
 from msgspec.structs import replace
@@ -30,8 +29,6 @@ from laurus_dsl.lowering.tree import Node
 from laurus_dsl.schema.changes import FieldChange, classify_change
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, NEWER_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
-
-_T = TypeVar("_T")
 
 
 class EmbeddedBackend:
@@ -180,7 +177,7 @@ class EmbeddedBackend:
             if self._notes.models.get(field) != model:
                 self._note(replace(self._notes, models={**self._notes.models, field: model}))
 
-    def _read(self, read: Callable[[Engine], _T]) -> _T:
+    def _read[T](self, read: Callable[[Engine], T]) -> T:
         while True:
             engine = self._engine or self._opened()
             try:

@@ -9,11 +9,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TypeVar
 
 from laurus_dsl.lowering.search import Search
-
-_Found = TypeVar("_Found", bound=Sized)
 
 #: The engine's two searchers, as bits.
 LEXICAL, VECTOR = 1, 2
@@ -31,7 +28,7 @@ class Gate:
         self._readers: set[int] = set()
         self._built = 0
 
-    def read(self, searchers: int, call: Callable[[], _Found]) -> _Found:
+    def read[Found: Sized](self, searchers: int, call: Callable[[], Found]) -> Found:
         thread = threading.get_ident()
         try:
             with self._door:

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from laurus_dsl.errors import EngineError, LaurusError
 
 #: A `laurus.Index`. The wheel has no type hints.
-Engine: TypeAlias = Any
+type Engine = Any
 
 
 def is_failure(error: BaseException) -> bool:

@@ -47,7 +47,7 @@ class WriteLog:
         try:
             self._file.write_bytes(frame)
             yield
-        except (OSError, UnavailableError):  # Without the record, a full disk can still be read.
+        except OSError, UnavailableError:  # Without the record, a full disk can still be read.
             if self.size() <= len(frame):
                 self.cut_back(0)
             raise

@@ -30,7 +30,7 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
 
 
-def named_index(args: argparse.Namespace) -> "Index | None":
+def named_index(args: argparse.Namespace) -> Index | None:
     """Open the index that the options or else the environment name, if they name one."""
     endpoint, directory = args.endpoint, args.index_dir
     if not (endpoint or directory or args.demo):
@@ -55,7 +55,7 @@ def named_index(args: argparse.Namespace) -> "Index | None":
     return connect_directory(directory, embedders=embedders)
 
 
-def optional_index(args: argparse.Namespace) -> "Index | None":
+def optional_index(args: argparse.Namespace) -> Index | None:
     """The named index, or else the engine's default directory if it exists."""
     index = named_index(args)
     if index is None and os.path.isdir(DEFAULT_DIRECTORY):
@@ -63,7 +63,7 @@ def optional_index(args: argparse.Namespace) -> "Index | None":
     return index
 
 
-def required_index(args: argparse.Namespace) -> "Index":
+def required_index(args: argparse.Namespace) -> Index:
     index = optional_index(args)
     if index is None:
         raise UsageError("Name an index: --index-dir DIR, --endpoint URL or --demo.")

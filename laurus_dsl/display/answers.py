@@ -32,7 +32,7 @@ def note(text: str, style: str = "dim") -> None:
 
 
 def show_search(
-    index: "Index", text: str, format: str, fields: Sequence[str] | None, **settings: Any
+    index: Index, text: str, format: str, fields: Sequence[str] | None, **settings: Any
 ) -> Results:
     """`settings` are those of `Index.search`."""
     results = index.search(text, fields=fields, **settings)
@@ -47,14 +47,14 @@ def show_search(
     return results
 
 
-def show_count(index: "Index", text: str, format: str, params: _Params) -> None:
+def show_count(index: Index, text: str, format: str, params: _Params) -> None:
     count = index.count(text, params=params)
     print_count(count, format)
     print_diagnostics(text, count.diagnostics)
 
 
 def show_value_counts(
-    index: "Index", field: str, text: str, format: str, params: _Params, limit: int | None
+    index: Index, field: str, text: str, format: str, params: _Params, limit: int | None
 ) -> None:
     counts = index.count_by(field, text, params=params, limit=limit)
     print_value_counts(field, counts, format)
@@ -68,7 +68,7 @@ def show_value_counts(
 
 
 def export(
-    index: "Index",
+    index: Index,
     text: str,
     path: str | None,
     format: str | None,

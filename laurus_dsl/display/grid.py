@@ -94,7 +94,7 @@ def _plain_records(columns: Sequence[Column], first: int) -> Iterator[str]:
 class _Fitted:
     """Lays columns out for one console, and notes whether it had to cut."""
 
-    def __init__(self, columns: Sequence[Column], console: "Console", *, whole: bool) -> None:
+    def __init__(self, columns: Sequence[Column], console: Console, *, whole: bool) -> None:
         self.columns, self.console, self.whole = columns, console, whole
         self.names = [printable(column.name) for column in columns]
         self.cut = False
@@ -114,7 +114,7 @@ class _Fitted:
                 return widths
         return None
 
-    def table(self, widths: list[int]) -> Iterator["Text"]:
+    def table(self, widths: list[int]) -> Iterator[Text]:
         from rich.text import Text
 
         sized = list(zip(self.columns, widths, strict=True))
@@ -131,7 +131,7 @@ class _Fitted:
             line.rstrip()
             yield line
 
-    def records(self, first: int) -> Iterator["Text"]:
+    def records(self, first: int) -> Iterator[Text]:
         from rich.text import Text
 
         limit = self.console.width
@@ -170,7 +170,7 @@ class _Fitted:
         limit = self.console.width
         return max((_width(_shown(cell.text[: 2 * limit])) for cell in column.cells), default=0)
 
-    def labelled(self, name: str, indent: int, cell: Cell, column: Column) -> Iterator["Text"]:
+    def labelled(self, name: str, indent: int, cell: Cell, column: Column) -> Iterator[Text]:
         from rich.text import Text
 
         width = max(self.console.width - indent - len(_GAP), 2)
@@ -182,7 +182,7 @@ class _Fitted:
             yield Text.assemble(label, _GAP, line)
             name = ""
 
-    def text(self, cell: Cell, column: Column, width: int | None) -> "Text":
+    def text(self, cell: Cell, column: Column, width: int | None) -> Text:
         """A cell in at most `width` columns, starting late enough to show its first mark."""
         from rich.text import Text
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import chain, islice
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.editor.reading import OPEN_QUOTE, read_to
@@ -16,11 +16,10 @@ from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
 from laurus_dsl.syntax.quoting import literal, quote
 from laurus_dsl.syntax.tree import Word, unescape
 
-_T = TypeVar("_T")
 Kind = Literal["field", "operator", "function", "value", "form", "unit", "parameter"]
 #: Given a keyword field and the start of a value, some of its values with their document
 #: counts, or 0 where those are not known.
-ValueSource: TypeAlias = Callable[[str, str], Iterable[tuple[str, int]]]
+type ValueSource = Callable[[str, str], Iterable[tuple[str, int]]]
 
 _OPERATORS = (
     ("AND", "AND", "both must match"),
@@ -75,7 +74,7 @@ def complete(
     return list(islice(_Completion(text, cursor, schema, params or {}, values), limit))
 
 
-def matching(typed: str, choices: Iterable[_T], name: Callable[[_T], str] = str) -> list[_T]:
+def matching[T](typed: str, choices: Iterable[T], name: Callable[[T], str] = str) -> list[T]:
     """The choices that start with `typed` in any case, or else those that hold it further in."""
     wanted = typed.casefold()
     holding = [choice for choice in choices if wanted in name(choice).casefold()]

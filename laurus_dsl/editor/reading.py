@@ -31,7 +31,7 @@ class Bracket(Struct, gc=False):
 
     opener: Token
     field: str | None
-    outer: "Bracket | None"
+    outer: Bracket | None
 
 
 class Step(Struct, gc=False):

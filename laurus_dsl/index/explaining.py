@@ -35,7 +35,7 @@ class ExplainedClause(Struct):
     role: str = ""
     #: How many documents match this clause taken alone, where that has been counted.
     matches: int | None = None
-    clauses: list["ExplainedClause"] = []
+    clauses: list[ExplainedClause] = []
 
 
 class Step(Struct):

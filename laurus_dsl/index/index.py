@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.backends.base import Row
 from laurus_dsl.compiler import Compiled, Compiler
@@ -24,8 +24,8 @@ from laurus_dsl.schema.model import Schema
 if TYPE_CHECKING:
     from laurus_dsl.index.explaining import Explanation
 
-Params: TypeAlias = Mapping[str, Any] | None
-Names: TypeAlias = str | Sequence[str] | None
+type Params = Mapping[str, Any] | None
+type Names = str | Sequence[str] | None
 
 _NO_BUDGET = sys.maxsize
 # The errors that a schema which has changed under us can cause.
@@ -134,7 +134,7 @@ class Index(Store):
 
         return Scan(hits, run.diagnostics)
 
-    def explain(self, text: str, *, params: Params = None, **options: Any) -> "Explanation":
+    def explain(self, text: str, *, params: Params = None, **options: Any) -> Explanation:
         """How the query is read and run, and how many documents each clause matches."""
         from laurus_dsl.index.explaining import explain
 

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import msgspec
 
@@ -25,9 +25,9 @@ from laurus_dsl.schema.stored_bytes import SUFFIX, divert_bytes
 from laurus_dsl.schema.values import Unfit, to_vector
 
 #: A field's schema entry, such as `{"Text": {}}`, or the same as JSON text.
-FieldOption: TypeAlias = Mapping[str, Any] | str
-Documents: TypeAlias = Iterable[tuple[str, Mapping[str, Any]]]
-_Batch: TypeAlias = list[tuple[str, Document]]
+type FieldOption = Mapping[str, Any] | str
+type Documents = Iterable[tuple[str, Mapping[str, Any]]]
+type _Batch = list[tuple[str, Document]]
 
 _EMBEDDING_BATCH = 256
 

@@ -48,7 +48,7 @@ def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     if (
         not numbers
         or _is_local(numbers)
-        or any(map(lambda n, most: abs(n) > most, numbers, limits))
+        or any(map(lambda n, most: abs(n) > most, numbers, limits, strict=False))
     ):
         return None
     start, end = items[0].start, items[-1].end

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -67,7 +66,7 @@ def _ignores_in(passage: Passage) -> Iterator[Ignore]:
 
 
 #: A passage, all the ignore comments in force on it, and those among them that are its own.
-Covered: TypeAlias = tuple[Passage, list[Ignore], list[Ignore]]
+type Covered = tuple[Passage, list[Ignore], list[Ignore]]
 
 
 def under_ignores(passages: Iterable[Passage]) -> Iterator[Covered]:

@@ -8,21 +8,18 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 _BATCH = 500
 
 
-def in_processes(
-    work: Callable[[str], _Result],
-    items: Iterator[_Item],
-    text_of: Callable[[_Item], str],
+def in_processes[Result, Item](
+    work: Callable[[str], Result],
+    items: Iterator[Item],
+    text_of: Callable[[Item], str],
     jobs: int,
-) -> Iterator[tuple[_Item, _Result]]:
+) -> Iterator[tuple[Item, Result]]:
     """Each item with the result of `work` on its text, in order."""
-    pending: deque[tuple[list[_Item], Future[list[_Result]]]] = deque()
+    pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
     # A fork would be quicker to start, but is not safe once gRPC has fetched the schema.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
     try:
@@ -36,7 +33,7 @@ def in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-def _each(work: Callable[[str], _Result], texts: list[str]) -> list[_Result]:
+def _each[Result](work: Callable[[str], Result], texts: list[str]) -> list[Result]:
     return list(map(work, texts))
 
 

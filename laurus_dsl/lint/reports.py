@@ -3,14 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO
 
 from laurus_dsl.diagnostics import Diagnostic, apply_edits
 from laurus_dsl.display.problems import diagnostic_lines, print_styled, printable
 from laurus_dsl.lint.linter import Finding
 
 #: Findings, each with the name of its file.
-Findings: TypeAlias = Iterable[tuple[str, Finding]]
+type Findings = Iterable[tuple[str, Finding]]
 
 
 def _region(finding: Finding) -> tuple[int, int, int, int]:

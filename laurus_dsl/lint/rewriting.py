@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
 
 from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.lint.linter import Finding, unreadable
@@ -13,7 +12,7 @@ from laurus_dsl.syntax.files import NotUtf8, Passage, read_passages, split_lines
 from laurus_dsl.syntax.printer import format_query
 
 #: Each passage of a file, before and after.
-Changes: TypeAlias = list[tuple[str, str]]
+type Changes = list[tuple[str, str]]
 
 _CONTEXT = 3
 

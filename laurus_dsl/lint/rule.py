@@ -1,7 +1,7 @@
 """What a rule is, and what it is given to look at."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -73,7 +73,7 @@ def operands(chain: tree.Chain) -> Iterator[tuple[tree.Chain, tree.Clause]]:
             yield chain, operand
 
 
-Inspect: TypeAlias = Callable[[Rule, Place, str], Diagnostic | None]
+type Inspect = Callable[[Rule, Place, str], Diagnostic | None]
 
 
 class ClauseRule(NamedTuple):

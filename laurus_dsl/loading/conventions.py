@@ -7,7 +7,7 @@ from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.names import LATITUDES, LONGITUDES, folded
 from laurus_dsl.loading.options import DateOrder, DecimalMark, LoadOptions
-from laurus_dsl.loading.survey import Choice, Profile, Spellings
+from laurus_dsl.loading.survey import Profile, Spellings
 
 
 class Conventions:
@@ -37,7 +37,7 @@ class Conventions:
         order = self._options.dates or _proved(own, [p.dates for p in self._profiles.values()])
         return order or self._harmless(column, own, "--dates")
 
-    def _harmless(self, column: str, own: Spellings[Choice], option: str) -> Choice:
+    def _harmless[Choice: str](self, column: str, own: Spellings[Choice], option: str) -> Choice:
         """Either convention will do, unless a cell depends on it."""
         if doubt := own.comma_doubt or own.doubt:
             first, second = (f"{own.read(doubt.text, c)} ({option} {c})" for c in own.choices)
@@ -48,7 +48,7 @@ class Conventions:
         return next(iter(own.proofs), own.choices[0])
 
 
-def _proved(own: Spellings[Choice], columns: list[Spellings[Any]]) -> Choice | None:
+def _proved[Choice: str](own: Spellings[Choice], columns: list[Spellings[Any]]) -> Choice | None:
     proofs = set(own.proofs) or {
         choice for other in columns if other.misfit is None for choice in other.proofs
     }

@@ -42,7 +42,7 @@ def converter(column: str, field: Field, conventions: Conventions, report: LoadR
                 continue
             try:
                 converted[position] = value = read(text)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 converted[position] = value = None
             if value is None:
                 faults.setdefault(position, f"{quoted(text)} in {quoted(column)} is not {noun}.")

@@ -118,7 +118,7 @@ def _values(start: str, line: int, text: TextIO, report: LoadReport) -> Iterator
             start += text.readline(LONGEST_ROW)
         try:
             json.loads(start)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
         else:
             return _one_a_line(chain([start], bounded_lines(text, line + 1)), line, report)
@@ -130,7 +130,7 @@ def _one_a_line(lines: Iterator[str], first: int, report: LoadReport) -> Iterato
     for number, line in enumerate(lines, first):
         try:
             value = decode(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if line.isspace():
                 continue
             try:

@@ -29,7 +29,7 @@ def open_data(path: str | os.PathLike[str]) -> BinaryIO:
 
 
 def load_file(
-    index: "Store",
+    index: Store,
     path: str | os.PathLike[str],
     options: LoadOptions = _DEFAULTS,
     progress: Progress = no_progress,
@@ -44,7 +44,7 @@ def load_file(
 
 
 def load_stream(
-    index: "Store",
+    index: Store,
     stream: BinaryIO,
     name: str,
     options: LoadOptions = _DEFAULTS,
@@ -120,7 +120,7 @@ def _require_fields(existing: Schema, wanted: Schema, location: str) -> None:
         )
 
 
-def _require_embedder(index: "Store", schema: Schema, name: str, where: str) -> None:
+def _require_embedder(index: Store, schema: Schema, name: str, where: str) -> None:
     """Load the model now, so that a missing or unfit one stops the load before any write."""
     field = schema.fields[name]
     embedder = index.embedder_for(name) if index.exists else index.embedders.get(name)

@@ -36,7 +36,7 @@ class LoadReport:
     #: The line of the first document that is not known to be stored, if the load stopped.
     stopped_at: int | None = None
     dry_run: bool = False
-    bad_lines: "array[int]" = field(default_factory=lambda: array("q"))
+    bad_lines: array[int] = field(default_factory=lambda: array("q"))
     #: The earliest bad rows, as (line, reason).
     reasons: list[tuple[int, str]] = field(default_factory=list)
     #: Every way in which what is stored differs from the file.

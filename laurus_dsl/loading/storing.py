@@ -20,7 +20,7 @@ COMMIT_EVERY = 50_000
 _EMBEDDED_AT_ONCE = 250
 
 
-def store(index: "Store", file: CheckedFile, report: LoadReport, progress: Progress) -> None:
+def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progress) -> None:
     embedding = bool(file.text_for_vectors)
     sent = 0
     try:

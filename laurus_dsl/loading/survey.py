@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
 from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE, iso_date, plain_number
 from laurus_dsl.loading.json_rows import point_kind
 from laurus_dsl.loading.options import DateOrder, DecimalMark
-
-Choice = TypeVar("Choice", bound=str)
 
 #: Numbers that need no thought: exact as floats, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch
@@ -26,7 +24,7 @@ class Cell(NamedTuple):
     text: str
 
 
-class Spellings(Generic[Choice]):
+class Spellings[Choice: str]:
     """Which of two conventions a column's cells follow, such as the two decimal marks."""
 
     def __init__(self, read: Callable[[str, Choice], str | None], *choices: Choice) -> None:
@@ -108,7 +106,7 @@ class Profile:
         if all(text.startswith(("[", "{")) for text in cells):
             try:
                 self._add_shapes(map(msgspec.json.decode, cells))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return
             cells.clear()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -32,8 +32,8 @@ class WeightedSum(Struct, frozen=True, forbid_unknown_fields=True):
             raise UsageError("the weights must be from 0 to 1, and not both 0")
 
 
-Fusion: TypeAlias = RRF | WeightedSum
-FusionOption: TypeAlias = Fusion | Mapping[str, Any] | str | None
+type Fusion = RRF | WeightedSum
+type FusionOption = Fusion | Mapping[str, Any] | str | None
 
 _BY_NAME: Mapping[str, type[Fusion]] = {"rrf": RRF, "weighted_sum": WeightedSum}
 _DEFAULT = RRF()

@@ -5,7 +5,7 @@ and is settled or finished by `laurus_dsl.running`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec import Struct
 
@@ -55,20 +55,20 @@ class Shape(_Node, frozen=True):
 
 
 class Boosted(_Node, frozen=True):
-    node: "Node"
+    node: Node
     factor: float
 
 
 class Bool(_Node, frozen=True):
     """A list of clauses. A filter is a required clause that adds nothing to the score."""
 
-    must: Sequence["Node"] = ()
-    should: Sequence["Node"] = ()
-    must_not: Sequence["Node"] = ()
-    filter: Sequence["Node"] = ()
+    must: Sequence[Node] = ()
+    should: Sequence[Node] = ()
+    must_not: Sequence[Node] = ()
+    filter: Sequence[Node] = ()
 
     @property
-    def clauses(self) -> tuple["Node", ...]:
+    def clauses(self) -> tuple[Node, ...]:
         return (*self.must, *self.should, *self.must_not, *self.filter)
 
 
@@ -79,7 +79,7 @@ class Deferred(_Node, frozen=True):
     `step` tells `explain` what is done instead, and `workaround` names the reason.
     """
 
-    rough: "Node | None"
+    rough: Node | None
     span: Span
     workaround: Workaround | None
     step: str
@@ -88,14 +88,14 @@ class Deferred(_Node, frozen=True):
 class Checked(Deferred, frozen=True):
     """The documents that match `wide` and whose id and stored values pass `test`."""
 
-    wide: "Node"
+    wide: Node
     test: Callable[[str, dict[str, Any]], bool]
 
 
 class Separate(Deferred, frozen=True):
     """A clause that the engine gets right only in a search of its own."""
 
-    node: "Node"
+    node: Node
 
 
 class Expansion(Deferred, frozen=True):
@@ -106,10 +106,10 @@ class Expansion(Deferred, frozen=True):
 
     pattern: q.Pattern
     accepts: Callable[[str], object]
-    cover: "Node"
-    overlong: "Node | None"
+    cover: Node
+    overlong: Node | None
     longest: int
-    scan: "Node"
+    scan: Node
 
 
 class AroundDocument(Deferred, frozen=True):
@@ -122,10 +122,10 @@ class Closest(Deferred, frozen=True):
     """A nearest clause, and the documents among which it chooses."""
 
     clause: q.Nearest
-    among: "Node"
+    among: Node
 
 
-Node: TypeAlias = Token | Tokens | Spelled | Between | Shape | Boosted | Bool | Deferred
+type Node = Token | Tokens | Spelled | Between | Shape | Boosted | Bool | Deferred
 
 NOTHING = Tokens("_id", ())
 EVERYTHING = Bool(must_not=(NOTHING,))

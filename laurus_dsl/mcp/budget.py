@@ -4,19 +4,19 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate, takewhile
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
 from laurus_dsl.diagnostics import quoted
 
-Fields: TypeAlias = dict[str, Any]
-MaxChars: TypeAlias = Annotated[
+type Fields = dict[str, Any]
+type MaxChars = Annotated[
     int, Meta(ge=1_000, le=10_000_000, description="Roughly the most characters to return")
 ]
-IncludeVectors: TypeAlias = Annotated[bool, Meta(description="Also return the vector fields")]
-FieldNames: TypeAlias = Annotated[
+type IncludeVectors = Annotated[bool, Meta(description="Also return the vector fields")]
+type FieldNames = Annotated[
     list[str] | str | None, Meta(description="The fields to return. By default all but vectors")
 ]
 DEFAULT_MAX_CHARS = 20_000

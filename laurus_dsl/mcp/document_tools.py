@@ -1,7 +1,7 @@
 """The tools that write, fetch and delete documents."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -36,11 +36,11 @@ from laurus_dsl.mcp.tool import (
 from laurus_dsl.schema.documents import validate_id
 
 # Declared as text, but a number is taken too.
-_Id: TypeAlias = Annotated[
+type _Id = Annotated[
     Any, Meta(description="The document's id", extra_json_schema={"type": "string"})
 ]
-_Document: TypeAlias = Annotated[JsonObject | None, Meta(description="Values by field name")]
-_Synonym: TypeAlias = Annotated[JsonObject | None, Meta(description="Another name for `document`")]
+type _Document = Annotated[JsonObject | None, Meta(description="Values by field name")]
+type _Synonym = Annotated[JsonObject | None, Meta(description="Another name for `document`")]
 _CALL_COMMIT = "Call commit to persist changes."
 
 

@@ -1,6 +1,6 @@
 """The tools for connecting, and for an index's schema."""
 
-from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict, cast
+from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 from msgspec import Meta, Struct
 
@@ -20,8 +20,8 @@ from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.stored_bytes import SUFFIX
 
-_FieldName: TypeAlias = Annotated[str, Meta(description="The field's name")]
-_FieldOption: TypeAlias = Annotated[
+type _FieldName = Annotated[str, Meta(description="The field's name")]
+type _FieldOption = Annotated[
     JsonObject, Meta(description='The type and its options, such as {"Text": {"stored": true}}')
 ]
 _BAD_OPTION = "Failed to parse field_option_json"

@@ -1,6 +1,6 @@
 """The tools that search."""
 
-from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict, cast
+from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 from msgspec import Meta
 
@@ -22,26 +22,26 @@ from laurus_dsl.mcp.budget import (
 from laurus_dsl.mcp.problems import Problem, problems, reporting
 from laurus_dsl.mcp.tool import READS, JsonObject, read_object, tool
 
-Query: TypeAlias = Annotated[str, Meta(description="A query, in the syntax that search describes")]
-Params: TypeAlias = Annotated[
+type Query = Annotated[str, Meta(description="A query, in the syntax that search describes")]
+type Params = Annotated[
     JsonObject | None, Meta(description='Values for each $name in the query: {"name": "any text"}')
 ]
-Limit: TypeAlias = Annotated[int, Meta(ge=0, description="The most hits to return")]
-Offset: TypeAlias = Annotated[int, Meta(ge=0, description="How many hits to skip")]
-Sort: TypeAlias = Annotated[
+type Limit = Annotated[int, Meta(ge=0, description="The most hits to return")]
+type Offset = Annotated[int, Meta(ge=0, description="How many hits to skip")]
+type Sort = Annotated[
     str | list[str] | None, Meta(description="Order by fields, not score: -year,title")
 ]
-Fusion: TypeAlias = Annotated[
+type Fusion = Annotated[
     JsonObject | None,
     Meta(
         description='How a hybrid query\'s rankings merge: {"rrf": {"k": 60}} (the default) or '
         '{"weighted_sum": {"lexical_weight": 0.7, "vector_weight": 0.3}}'
     ),
 ]
-Boosts: TypeAlias = Annotated[
+type Boosts = Annotated[
     JsonObject | None, Meta(description='Score factors by field: {"title": 2.0}')
 ]
-_Count: TypeAlias = Annotated[bool, Meta(description="Count every match, for an exact `total`")]
+type _Count = Annotated[bool, Meta(description="Count every match, for an exact `total`")]
 
 _MOST_QUERIES = 50
 _SHORTEST_TEXT = 200

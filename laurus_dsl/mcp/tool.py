@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec import Struct
 from laurus_dsl.diagnostics import closest, quoted
 
 #: An object, or the same as JSON text: upstream's tools take only the text.
-JsonObject: TypeAlias = dict[str, Any] | str
+type JsonObject = dict[str, Any] | str
 
 
 class ToolError(Exception):

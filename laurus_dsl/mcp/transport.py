@@ -11,15 +11,15 @@ import stat
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import IO, TypeAlias
+from typing import IO
 
 import anyio
 from anyio.abc import ObjectStream
 from mcp import types
 from mcp.shared.message import SessionMessage
 
-_ReadLine: TypeAlias = Callable[[], Awaitable[bytes]]
-_Write: TypeAlias = Callable[[bytes], Awaitable[None]]
+type _ReadLine = Callable[[], Awaitable[bytes]]
+type _Write = Callable[[bytes], Awaitable[None]]
 _MALFORMED = "Invalid request: it must be JSON-RPC 2.0, in valid Unicode and not deeply nested."
 
 

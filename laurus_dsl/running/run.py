@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeAlias
 from zlib import crc32
 
 import msgspec
@@ -23,7 +22,7 @@ from laurus_dsl.semantics import query as q
 SCAN_BUDGET = 250_000
 
 #: Tells hits apart: the engine reveals no number for a document, and chunks share their id.
-Key: TypeAlias = tuple[str, int]
+type Key = tuple[str, int]
 
 _encode = msgspec.msgpack.Encoder(order="sorted").encode
 

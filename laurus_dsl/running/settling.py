@@ -32,7 +32,7 @@ def settle(run: Run, node: Node) -> Node:
     if isinstance(node, Bool):
         lists = (node.must, node.should, node.must_not, node.filter)
         settled = Bool(*([settle(run, child) for child in children] for children in lists))
-        return node if all(map(is_, node.clauses, settled.clauses)) else settled
+        return node if all(map(is_, node.clauses, settled.clauses, strict=True)) else settled
     if isinstance(node, Boosted):
         return boosted(settle(run, node.node), node.factor)
     if not isinstance(node, (Expansion, AroundDocument, Closest)):

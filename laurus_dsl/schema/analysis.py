@@ -104,7 +104,7 @@ def model_analyzer(spec: object, definitions: Mapping[str, Any]) -> Analyzer:
         return BUILT_IN[spec]
     try:
         return _model_custom(definitions[spec])
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         return OPAQUE
 
 

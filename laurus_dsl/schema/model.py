@@ -99,7 +99,7 @@ class Schema:
         """The form of the engine's `schema.toml`."""
         return msgspec.toml.encode(without_nulls(self.to_dict())).decode()
 
-    def with_fields(self, fields: Iterable[Field]) -> "Schema":
+    def with_fields(self, fields: Iterable[Field]) -> Schema:
         """A copy in which `fields` are added, or replace those of their names."""
         data = self.to_dict()
         data["fields"].update({field.name: field.to_dict() for field in fields})
@@ -121,7 +121,7 @@ class Schema:
         runs = isinstance(definition, Mapping) and definition.get("type") != "precomputed"
         return name if runs else None
 
-    def without_field(self, name: str) -> "Schema":
+    def without_field(self, name: str) -> Schema:
         data = self.to_dict()
         del data["fields"][name]
         for key in ("default_fields", "pending_reindex"):

@@ -32,6 +32,6 @@ def restore_bytes(fields: dict[str, Any], name: str) -> None:
     """Undo `divert_bytes` for the field `name`, which ends in `SUFFIX`."""
     try:
         fields[name.removesuffix(SUFFIX)] = binascii.a2b_base64(fields[name], strict_mode=True)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return  # Another program's field, which only shares the ending.
     del fields[name]

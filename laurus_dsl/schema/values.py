@@ -144,7 +144,7 @@ def to_datetime(value: Any) -> str:
         if isinstance(value, datetime):
             offset = value.utcoffset() or timedelta()
             return format_datetime(datetime.combine(value, value.time()) - offset)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise Unfit("is not a date. Write 2024-03-05, 2024-03-05T12:30:00Z or epoch seconds")
 
@@ -222,7 +222,7 @@ def to_bytes(value: Any) -> bytes:
         return bytes(value)
     try:
         return binascii.a2b_base64(value, strict_mode=True)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise Unfit("is neither bytes nor base64 text") from None
 
 
@@ -236,7 +236,7 @@ def to_vector(value: Any, dimension: int) -> list[Any]:
         raise Unfit(f"has {len(vector)} numbers, and the field takes {dimension}")
     try:
         length = hypot(*vector)  # One quick pass finds non-numbers, NaN and overflow.
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise Unfit("has an item that is not a number") from None
     if not length < _LONGEST_VECTOR:
         raise Unfit("has a number that is NaN, infinite or too large for 32 bits")

@@ -1,12 +1,10 @@
 """What the parts of the checker share while they read one query."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
 from laurus_dsl.syntax import tree
-
-_T = TypeVar("_T")
 
 
 class Refusal(Exception):
@@ -20,9 +18,9 @@ def refusal(rule: str, span: Span, message: str, *hints: str, fix: Fix | None = 
     return Refusal(Diagnostic(rule, "error", span, message, hints, fix))
 
 
-def read_all(*readers: Callable[[], _T]) -> list[_T]:
+def read_all[T](*readers: Callable[[], T]) -> list[T]:
     """Run every reader, so that the faults of all a clause's arguments are reported together."""
-    values: list[_T] = []
+    values: list[T] = []
     refusals: list[Refusal] = []
     for reader in readers:
         try:

@@ -4,7 +4,6 @@ Every node has the span of the text that it came from.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -13,7 +12,7 @@ from laurus_dsl.schema.fields import Field
 
 #: A wildcard pattern for one token: literal text at the even places, runs of `*` and `?` at the
 #: odd ones. `rus*` is `("rus", "*", "")`.
-Glob: TypeAlias = tuple[str, ...]
+type Glob = tuple[str, ...]
 
 
 class Spanned(Struct, frozen=True, gc=False):
@@ -81,7 +80,7 @@ class DocumentValue(Spanned, frozen=True):
     id: str
 
 
-Point: TypeAlias = tuple[float, ...]
+type Point = tuple[float, ...]
 
 
 class Within(Leaf, frozen=True):
@@ -123,7 +122,7 @@ class Unknown(Spanned, frozen=True):
 
 
 class Boost(Spanned, frozen=True):
-    node: "Node"
+    node: Node
     factor: float
 
 
@@ -133,14 +132,14 @@ class Bool(Spanned, frozen=True):
     Then whatever any of `must_not` matches is taken out.
     """
 
-    must: Sequence["Node"] = ()
-    should: Sequence["Node"] = ()
-    must_not: Sequence["Node"] = ()
+    must: Sequence[Node] = ()
+    should: Sequence[Node] = ()
+    must_not: Sequence[Node] = ()
 
 
-TextLeaf: TypeAlias = Term | Phrase | Unanalysed | Fuzzy | Pattern
-GeoLeaf: TypeAlias = Within | Box | Nearest
-Node: TypeAlias = (
+TextLeaf = Term | Phrase | Unanalysed | Fuzzy | Pattern  # A plain union, for `isinstance`.
+type GeoLeaf = Within | Box | Nearest
+type Node = (
     TextLeaf | Range | Flag | Exists | GeoLeaf | Similar | Everything | Nothing | Unknown
 ) | (Boost | Bool)
 

@@ -43,7 +43,7 @@ class Passage(Struct, gc=False):
             if line.lstrip().startswith("#"):
                 yield number, line.rstrip()
 
-    def rewritten(self, query: str) -> "Passage | None":
+    def rewritten(self, query: str) -> Passage | None:
         """This passage with another query, or None if a comment or the layout would be lost."""
         old = list(split_lines(self.source))
         endings = [line[len(line.rstrip("\r\n")) :] for line in old]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.syntax.builder import Builder
 from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
@@ -22,8 +22,8 @@ END = sys.intern("$END")
 _NODES = {"WORD": Word, "VALUE": Word, "ITEM": Word, "QUOTED": Quoted, "PARAM": Param}
 
 #: A regex's `match`, and the terminal and node class for each of its groups.
-_Lexer: TypeAlias = tuple[Callable[[str, int], Any], list[tuple[str, type[Token]]]]
-State: TypeAlias = "ParserState[Any]"
+type _Lexer = tuple[Callable[[str, int], Any], list[tuple[str, type[Token]]]]
+type State = ParserState[Any]
 
 
 class Stuck(Exception):
@@ -117,7 +117,7 @@ class Runtime:
         self,
         text: str,
         watch: Callable[[Token], None] | None = None,
-        state: "State | None" = None,
+        state: State | None = None,
         position: int = 0,
     ) -> list[Chain]:
         """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken."""

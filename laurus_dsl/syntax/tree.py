@@ -4,7 +4,6 @@ Nothing is tidied or dropped. No stage after the parser changes a node.
 """
 
 import re
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -55,15 +54,15 @@ class Call(Node):
     """`function` is the name with its opening parenthesis."""
 
     function: Token
-    arguments: list["Item"]
+    arguments: list[Item]
 
     @property
     def name(self) -> str:
         return self.function.text[:-1]
 
 
-Scalar: TypeAlias = Word | Quoted | Param
-Item: TypeAlias = Scalar | Call
+type Scalar = Word | Quoted | Param
+type Item = Scalar | Call
 
 
 class Range(Node):
@@ -83,10 +82,10 @@ class Vector(Node):
 
 
 class Group(Node):
-    chains: list["Chain"]
+    chains: list[Chain]
 
 
-Value: TypeAlias = Scalar | Range | Comparison | Call | Vector | Group
+type Value = Scalar | Range | Comparison | Call | Vector | Group
 
 
 class Clause(Node):
@@ -117,7 +116,7 @@ class Or(Node):
     operators: list[Token]
 
 
-Chain: TypeAlias = Clause | And | Or
+type Chain = Clause | And | Or
 
 
 class Query(Node):

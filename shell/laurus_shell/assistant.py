@@ -194,7 +194,7 @@ def _paths(typed: str, start: int, *, directories_only: bool) -> Iterator[Sugges
                 entry.name + "/" * entry.is_dir()
                 for _, entry in zip(range(_MOST_PATHS), fitting, strict=False)
             ]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return
     for name in sorted(found):
         hidden = name.startswith(".") and not begun

@@ -116,7 +116,7 @@ def _write_json(session: Session, value: object) -> None:
     write_out(json_lines([value]) if session.settings.format == "jsonl" else [json_text(value)])
 
 
-def _compiled(session: Session, text: str) -> "Compiled":
+def _compiled(session: Session, text: str) -> Compiled:
     if session.index is None and session.given_schema:
         from laurus_dsl.compiler import Compiler
 

@@ -67,7 +67,7 @@ class Session:
         _, is_url, address = location.partition("://")
         return printable(address if is_url else os.path.basename(os.path.abspath(location)))
 
-    def connected(self) -> "Index":
+    def connected(self) -> Index:
         """The connection, which holds an index."""
         if self.index is None:
             raise UsageError(f"No index is open. {HOW_TO_CONNECT}")
@@ -75,11 +75,11 @@ class Session:
             raise NoIndexError(f"There is no index at {self.index.location}. {HOW_TO_CREATE}")
         return self.index
 
-    def connected_to_create(self) -> "Index":
+    def connected_to_create(self) -> Index:
         """The connection, or else a new one to the engine's default directory."""
         return self.index or self.connect(DEFAULT_DIRECTORY)
 
-    def connect(self, target: str) -> "Index":
+    def connect(self, target: str) -> Index:
         """Open a directory, a server or `demo`. If that fails, the old index stays open."""
         from laurus_dsl.embedding import named_embedders
         from laurus_dsl.index.opening import connect

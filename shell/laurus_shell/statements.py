@@ -105,7 +105,7 @@ def is_unfinished(text: str) -> bool:
     """Whether a statement has a bracket that is still open."""
     try:
         last = recognise(text).arguments[-1]
-    except (UsageError, IndexError):
+    except UsageError, IndexError:
         return False
     if last.kind == "QUERY":
         return len(text) <= _LONGEST_JOINED_QUERY and is_open(last.text)

@@ -83,7 +83,7 @@ class KeywordValues:
                     self._on_arrival()
 
 
-def _fetch(index: "Index", field: str, prefix: str) -> tuple[list[tuple[str, int]], bool]:
+def _fetch(index: Index, field: str, prefix: str) -> tuple[list[tuple[str, int]], bool]:
     """The commonest values in a sample of the documents. Counts are 0 unless they are exact."""
     spellings = dict.fromkeys((prefix, prefix.lower(), prefix.upper(), prefix.title()))
     escaped = ("".join(c if c.isalnum() else f"\\{c}" for c in each) for each in spellings)

@@ -54,7 +54,7 @@ class Engines:
         """None if the engine refuses the query."""
         try:
             return {hit.id: round(hit.score, 3) for hit in self.bare.search(query, limit=200)}
-        except (ValueError, RuntimeError):
+        except ValueError, RuntimeError:
             return None
 
     def agree(self, query):

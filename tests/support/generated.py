@@ -346,7 +346,9 @@ class Queries:
         )
         text = f"position:geo3d_bbox({str(low + high)[1:-1]})"
         return self.where(
-            text, "position", lambda at: all(map(lambda a, b, c: a <= b <= c, low, at, high))
+            text,
+            "position",
+            lambda at: all(map(lambda a, b, c: a <= b <= c, low, at, high, strict=True)),
         )
 
     def nearest(self):
