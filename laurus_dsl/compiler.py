@@ -13,6 +13,7 @@ from laurus_dsl.lowering.plan import Plan, lower
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.sorting import field_named, read_sort
 from laurus_dsl.lowering.spelling import NeedsLookup
+from laurus_dsl.nesting import check_nesting
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics.checker import MAX_BOOST, check
 from laurus_dsl.semantics.numbers import as_number
@@ -93,6 +94,8 @@ class Compiler:
             raise UsageError("`limit` and `offset` must be whole numbers, zero or more.")
         if offset + limit > MAX_WINDOW:
             raise _past_window(text)
+        if params:
+            check_nesting(params, UsageError)
         boosts = self._read_boosts(field_boosts) if field_boosts else _EMPTY
         query, diagnostics = check(parse(text), schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):

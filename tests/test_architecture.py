@@ -14,6 +14,7 @@ LAYERS = [
         "diagnostics",
         "errors",
         "geodesy",
+        "nesting",
         "syntax",
         "schema",
         "semantics",

@@ -5,12 +5,11 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
-import msgspec
-
 from laurus_dsl.backends.base import Backend, Document, Stats
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.embedding import Embedder, load_model
 from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
+from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.documents import (
     public_fields,
@@ -292,8 +291,9 @@ def _checked_field(schema: Schema, name: str, option: FieldOption) -> Field:
     from laurus_dsl.schema.validation import validate_field
 
     try:
-        entry = msgspec.json.decode(option) if isinstance(option, str) else option
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        entry = parse_json(option) if isinstance(option, str) else option
+        check_nesting(entry)
+    except ValueError as error:
         raise SchemaError(
             f'A field\'s option is JSON such as {{"Text": {{}}}}, and this is not: {error}'
         ) from None

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from laurus_dsl.errors import UsageError
+from laurus_dsl.nesting import check_nesting, parse_json
 
 
 class RRF(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,12 +49,13 @@ def read_fusion(option: FusionOption) -> Fusion:
     try:
         shape: object = option
         if isinstance(option, str):
-            shape = {option: {}} if option in _BY_NAME else msgspec.json.decode(option)
+            shape = {option: {}} if option in _BY_NAME else parse_json(option)
+        check_nesting(shape)
         if not isinstance(shape, Mapping) or len(shape) != 1 or not shape.keys() <= _BY_NAME.keys():
             raise UsageError("it must have one key, `rrf` or `weighted_sum`")
         ((name, settings),) = shape.items()
         return msgspec.convert(settings, _BY_NAME[name])
-    except (msgspec.DecodeError, UsageError, UnicodeError, RecursionError) as error:
+    except ValueError as error:
         raise UsageError(
             f'Invalid fusion: {error}. Write {{"rrf": {{"k": 60}}}} or '
             '{"weighted_sum": {"lexical_weight": 0.7, "vector_weight": 0.3}}.'

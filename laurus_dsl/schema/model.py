@@ -8,6 +8,7 @@ import msgspec
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
+from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_toml
 from laurus_dsl.schema.fields import ID_FIELD, NEWER_OPTIONS, Field, read_field
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
@@ -20,6 +21,7 @@ class Schema:
     def __init__(self, data: Mapping[str, Any]) -> None:
         if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
             raise SchemaError('A schema needs "fields", as in {"fields": {"title": {"Text": {}}}}.')
+        check_nesting(data, SchemaError)
         self._data = data
         self.analyzers: Mapping[str, Any] = _section(data, "analyzers", dict[str, Any]) or {}
         self.embedders: Mapping[str, Any] = _section(data, "embedders", dict[str, Any]) or {}
@@ -52,15 +54,15 @@ class Schema:
     def from_json(cls, text: str | bytes) -> Self:
         """Read the output of `get_schema`."""
         try:
-            return cls(msgspec.json.decode(text))
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            return cls(parse_json(text))
+        except (msgspec.DecodeError, UnicodeError, NestingError) as error:
             raise SchemaError(f"The schema is not valid JSON: {error}") from None
 
     @classmethod
     def from_toml(cls, text: str) -> Self:
         try:
-            return cls(msgspec.toml.decode(text))
-        except (msgspec.DecodeError, RecursionError) as error:
+            return cls(parse_toml(text))
+        except (msgspec.DecodeError, NestingError) as error:
             raise SchemaError(f"The schema is not valid TOML: {error}") from None
 
     @classmethod
