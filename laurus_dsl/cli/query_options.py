@@ -5,10 +5,9 @@ import re
 import sys
 from typing import Any
 
-import msgspec
-
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
+from laurus_dsl.nesting import parse_json
 from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.syntax.parser import MAX_BYTES
 
@@ -70,8 +69,8 @@ def read_param(assignment: str) -> tuple[str, Any]:
         raise UsageError(f"A parameter is written NAME=VALUE, not {quoted(assignment)}.")
     try:
         is_json = value.startswith(("[", "{"))
-        return name.removeprefix("$"), msgspec.json.decode(value) if is_json else value
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        return name.removeprefix("$"), parse_json(value) if is_json else value
+    except ValueError as error:
         raise UsageError(
             f"The value of {quoted(name)} starts like JSON but is not: {error}. "
             'For text that starts with a bracket, write ["[text"].'

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from laurus_dsl.errors import UsageError
+from laurus_dsl.nesting import NestingError, parse_toml
 
 Target = Literal["compiled", "raw"]
 
@@ -84,7 +85,7 @@ def _read(path: str) -> Project | None:
         # Most such files say nothing about us, and are not worth loading a TOML parser for.
         if "tool.laurus-dsl" not in text.replace('"', "") and "[tool]" not in text:
             return None
-        tools = msgspec.convert(msgspec.toml.decode(text).get("tool", {}), dict[str, object])
+        tools = msgspec.convert(parse_toml(text).get("tool", {}), dict[str, object])
         if "laurus-dsl" not in tools:
             return None
         config = msgspec.convert(tools["laurus-dsl"], Config)
@@ -93,7 +94,7 @@ def _read(path: str) -> Project | None:
     except msgspec.ValidationError as error:
         keys = ", ".join(Config.__struct_encode_fields__)
         raise UsageError(f"{path}, [tool.laurus-dsl]: {error}. The keys are {keys}.") from None
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, NestingError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     if sum(map(bool, (config.schema, config.endpoint, config.index_dir))) > 1:
         raise UsageError(f"{path}: give only one of `schema`, `endpoint` and `index-dir`.")

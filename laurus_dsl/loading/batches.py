@@ -46,8 +46,6 @@ class Spool:
     def append(self, value: Any) -> None:
         try:
             self._sizes.append(self._file.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
-        except RecursionError:
-            raise DocumentError("A value in the file is nested too deeply.") from None
         except OSError as error:
             raise UnavailableError(
                 f"Cannot keep the rows in a temporary file: {error.strerror}. "

@@ -4,13 +4,12 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import msgspec
-
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE, exact_number, iso_date, plain_number
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import PLAIN_DECIMAL, PLAIN_INTEGER
+from laurus_dsl.nesting import NestingError, parse_json
 from laurus_dsl.schema.fields import Field
 
 #: What is wrong with rows of a batch, by position.
@@ -42,7 +41,10 @@ def converter(column: str, field: Field, conventions: Conventions, report: LoadR
                 continue
             try:
                 converted[position] = value = read(text)
-            except ValueError, RecursionError:
+            except NestingError as error:
+                converted[position] = value = None
+                faults.setdefault(position, f"{quoted(column)}: {error}.")
+            except ValueError:
                 converted[position] = value = None
             if value is None:
                 faults.setdefault(position, f"{quoted(text)} in {quoted(column)} is not {noun}.")
@@ -65,7 +67,7 @@ def _reading(
             if is_plain(text):
                 return quick(text)
             if text.startswith("["):
-                return msgspec.json.decode(text)
+                return parse_json(text)
             plain = plain_number(text.strip(), mark)
             return None if plain is None else exact_number(plain)
 
@@ -91,7 +93,7 @@ def _reading(
 
 
 def _json_object(text: str) -> Any:
-    value = msgspec.json.decode(text)
+    value = parse_json(text)
     return value if isinstance(value, dict | list) else None
 
 
@@ -105,7 +107,7 @@ def _point(text: str) -> Any:
 def _vector(text: str) -> Any:
     """A vector, or else text to embed."""
     is_list = text.startswith("[") and text[1:].lstrip()[:1] in "-0123456789"
-    return msgspec.json.decode(text) if is_list else text
+    return parse_json(text) if is_list else text
 
 
 def _texts(column: str, values: list[Any], report: LoadReport) -> list[Any]:

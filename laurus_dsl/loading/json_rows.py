@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any, TextIO
 
-import msgspec
-
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.batches import (
@@ -21,11 +19,11 @@ from laurus_dsl.loading.batches import (
 )
 from laurus_dsl.loading.names import LATITUDES, LONGITUDES
 from laurus_dsl.loading.report import LoadReport
+from laurus_dsl.nesting import NestingError, parse_json, parse_json_at
 
 Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
 
 _CHUNK = 1 << 18
-_DEEPEST = 32
 _SPACE = re.compile(r"[ \t\r\n]*")
 _WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "distance", "document"}}
 
@@ -93,19 +91,17 @@ def _row(record: Any, declared: Collection[str]) -> dict[str, Any]:
     if dict not in map(type, record.values()):
         return record  # type: ignore[no-any-return]
     row: dict[str, Any] = {}
-    _flatten(record, "", declared, row, 0)
+    _flatten(record, "", declared, row)
     return row
 
 
 def _flatten(
-    record: dict[str, Any], prefix: str, declared: Collection[str], row: dict[str, Any], depth: int
+    record: dict[str, Any], prefix: str, declared: Collection[str], row: dict[str, Any]
 ) -> None:
-    if depth > _DEEPEST:
-        raise DocumentError(f"Objects may be nested at most {_DEEPEST} deep.")
     for key, value in record.items():
         name = prefix + key
         if type(value) is dict and name not in declared and not point_kind(value):
-            _flatten(value, f"{name}.", declared, row, depth + 1)
+            _flatten(value, f"{name}.", declared, row)
         elif name in row:
             raise DocumentError(f"The row gives {quoted(name)} twice.")
         else:
@@ -116,27 +112,31 @@ def _values(start: str, line: int, text: TextIO, report: LoadReport) -> Iterator
     if start.lstrip().startswith("{"):
         if not start.endswith(("\n", "\r")):
             start += text.readline(LONGEST_ROW)
-        try:
-            json.loads(start)
-        except ValueError, RecursionError:
-            pass
-        else:
+        if _is_whole(start):
             return _one_a_line(chain([start], bounded_lines(text, line + 1)), line, report)
     return iter(_Stream(start, line, text))
 
 
+def _is_whole(line: str) -> bool:
+    """Whether the line holds one whole value. One that is too deep is a bad row, not a bad file."""
+    try:
+        parse_json(line, json.loads)
+    except ValueError as error:
+        return isinstance(error, NestingError)
+    return True
+
+
 def _one_a_line(lines: Iterator[str], first: int, report: LoadReport) -> Iterator[Value]:
-    decode = msgspec.json.Decoder().decode
     for number, line in enumerate(lines, first):
         try:
-            value = decode(line)
-        except ValueError, RecursionError:
+            value = parse_json(line)
+        except ValueError:
             if line.isspace():
                 continue
             try:
                 # This says more about a fault, and reads NaN, so that its field can be named.
-                value = json.loads(line)
-            except (ValueError, RecursionError) as error:
+                value = parse_json(line, json.loads)
+            except ValueError as error:
                 report.refuse(number, _fault(error))
                 continue
         yield number, value, len(line)
@@ -147,8 +147,8 @@ def _fault(error: Exception) -> str:
         rest = error.doc[error.pos : error.pos + 30].strip().partition("\n")[0]
         where = f"at {quoted(rest)}" if rest else "at the end"
         return f"Not valid JSON {where}: {error.msg.removesuffix(' at').lower()}."
-    if isinstance(error, RecursionError):
-        return "The JSON is nested too deeply."
+    if isinstance(error, NestingError):
+        return f"{error}."
     return "A number has too many digits."
 
 
@@ -198,7 +198,7 @@ class _Stream:
     def _value(self) -> Value:
         while True:
             try:
-                value, end = self._decode(self._buffer, self._position)
+                value, end = parse_json_at(self._buffer, self._position, self._decode)
                 break
             except json.JSONDecodeError as error:
                 cut_short = error.pos > len(self._buffer) - 12 or "Unterminated" in error.msg
@@ -207,7 +207,7 @@ class _Stream:
                     raise too_long(self._line) from None
                 if not (cut_short and self._read_more()):
                     raise DocumentError(f"line {line}: {_fault(error)}") from None
-            except (ValueError, RecursionError) as error:
+            except ValueError as error:
                 raise DocumentError(f"line {self._line}: {_fault(error)}") from None
         found = self._line, value, end - self._position
         self._advance(end)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import msgspec
-
 from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE, iso_date, plain_number
 from laurus_dsl.loading.json_rows import point_kind
 from laurus_dsl.loading.options import DateOrder, DecimalMark
+from laurus_dsl.nesting import parse_json
 
 #: Numbers that need no thought: exact as floats, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch
@@ -105,8 +104,8 @@ class Profile:
         """Points and vectors come as JSON in a cell."""
         if all(text.startswith(("[", "{")) for text in cells):
             try:
-                self._add_shapes(map(msgspec.json.decode, cells))
-            except ValueError, RecursionError:
+                self._add_shapes(map(parse_json, cells))
+            except ValueError:
                 return
             cells.clear()
 

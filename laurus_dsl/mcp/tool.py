@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.nesting import check_nesting, parse_json
 
 #: An object, or the same as JSON text: upstream's tools take only the text.
 type JsonObject = dict[str, Any] | str
@@ -72,6 +73,7 @@ class Tool:
 
     def read_arguments(self, given: dict[str, Any]) -> tuple[Any, ...]:
         """The function's arguments, in order. A null stands for an argument left out."""
+        check_nesting(given, ToolError)
         present = {name: value for name, value in given.items() if value is not None}
         try:
             return msgspec.structs.astuple(msgspec.convert(present, self._arguments, strict=False))
@@ -94,8 +96,8 @@ def read_object(value: JsonObject, failure: str) -> dict[str, Any]:
     if not isinstance(value, str):
         return value
     try:
-        return msgspec.json.decode(value, type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError) as error:
+        return msgspec.convert(parse_json(value), dict[str, Any])
+    except ValueError as error:
         raise ToolError(f"{failure}: {error}") from None
 
 

@@ -7,6 +7,7 @@ searches. With it, the last calls of a client that closes its end would also be 
 import asyncio
 import json
 import os
+import re
 import stat
 import sys
 from collections.abc import Awaitable, Callable
@@ -18,9 +19,11 @@ from anyio.abc import ObjectStream
 from mcp import types
 from mcp.shared.message import SessionMessage
 
+from laurus_dsl.nesting import NestingError, parse_json
+
 type _ReadLine = Callable[[], Awaitable[bytes]]
 type _Write = Callable[[bytes], Awaitable[None]]
-_MALFORMED = "Invalid request: it must be JSON-RPC 2.0, in valid Unicode and not deeply nested."
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]+|.', re.DOTALL)
 
 
 class Transport(ObjectStream[SessionMessage]):
@@ -67,13 +70,40 @@ class Transport(ObjectStream[SessionMessage]):
 
     async def _refuse(self, line: bytes) -> None:
         """Answer a malformed request, so that its sender does not wait for ever."""
-        with suppress(ValueError, RecursionError):
+        text = line.decode(errors="replace")
+        reason = "it must be JSON-RPC 2.0, in valid Unicode"
+        try:
             # This parser takes what the SDK's refuses, such as half of a surrogate pair.
-            match json.loads(line.decode(errors="replace")):
-                case {"id": str() | int() as id, "method": _}:
-                    error = types.ErrorData(code=types.INVALID_REQUEST, message=_MALFORMED)
-                    reply = types.JSONRPCError(jsonrpc="2.0", id=id, error=error)
-                    await self.send(SessionMessage(reply))
+            request = parse_json(text, json.loads)
+        except NestingError as error:
+            reason, request = str(error), _envelope(text)
+        except ValueError:
+            return
+        match request:
+            case {"id": str() | int() | None as id, "method": _}:
+                data = types.ErrorData(
+                    code=types.INVALID_REQUEST, message=f"Invalid request: {reason}."
+                )
+                await self.send(
+                    SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=id, error=data))
+                )
+
+
+def _envelope(text: str) -> object:
+    """The top level of a message too deep to parse: `{"id": 1, "params": {}}`.
+
+    If even that cannot be read, it counts as a request whose id is unknown.
+    """
+    depth, kept = 0, []
+    for token in _JSON_TOKEN.finditer(text):
+        depth -= token[0] in "]}"
+        if depth <= 1:
+            kept.append(token[0])
+        depth += token[0] in "[{"
+    with suppress(ValueError):
+        if isinstance(message := parse_json("".join(kept), json.loads), dict):
+            return message
+    return {"id": None, "method": None}
 
 
 async def line_reader(file: IO[bytes]) -> _ReadLine:

@@ -15,6 +15,7 @@ from platformdirs import user_data_path, user_state_path
 from laurus_dsl.atomic import replacing
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import UsageError
+from laurus_dsl.nesting import parse_json
 
 _VERSION = 1
 _OWNER_ONLY = 0o600
@@ -43,10 +44,10 @@ class HistoryFile:
                 lines = file.readlines()
         except OSError:
             return []
-        entries, decode = [], msgspec.json.Decoder(_Entry).decode
+        entries = []
         for line in lines:
-            with suppress(ValueError, RecursionError):
-                entries.append(decode(line).text)
+            with suppress(ValueError):
+                entries.append(msgspec.convert(parse_json(line), _Entry).text)
         return entries
 
     def append(self, text: str) -> None:
@@ -103,13 +104,13 @@ class SavedQueries:
 
     def _read(self) -> dict[str, Any]:
         try:
-            data = msgspec.json.decode(self.path.read_bytes(), type=dict[str, Any])
+            data = msgspec.convert(parse_json(self.path.read_bytes()), dict[str, Any])
             if data.get("version") != _VERSION:
                 raise ValueError(f"it is not in version {_VERSION} of the format")
             msgspec.convert(data.get("queries"), dict[str, _Saved])
         except FileNotFoundError:
             return {"version": _VERSION, "queries": {}}
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError) as error:
             raise UsageError(f"Cannot read {self.path}, which is left as it is: {error}.") from None
         return data
 

@@ -11,6 +11,7 @@ from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
+from laurus_dsl.nesting import parse_json
 from laurus_dsl.schema.model import Schema
 from laurus_shell.session import HOW_TO_CONNECT, HOW_TO_CREATE, Session
 
@@ -80,8 +81,8 @@ def _ask_schema(session: Session) -> Schema:
 
 def _fields(document_id: str, text: str) -> dict[str, Any]:
     try:
-        data = msgspec.json.decode(text, type=dict[str, Any])
-    except (ValueError, RecursionError) as error:
+        data = msgspec.convert(parse_json(text), dict[str, Any])
+    except ValueError as error:
         raise DocumentError(
             f'A document is JSON such as {{"fields": {{"title": "…"}}}}. {error}.'
         ) from None

@@ -3,7 +3,6 @@
 import io
 import json
 import random
-import sys
 import tracemalloc
 
 import pytest
@@ -11,13 +10,13 @@ import pytest
 from laurus_dsl.errors import DocumentError, LaurusError
 from laurus_dsl.loading import LoadOptions, check_stream, json_rows
 from laurus_dsl.loading.batches import LONGEST_ROW
+from laurus_dsl.nesting import MAX_DEPTH
 
 CLEAN = 'id,name,price\na,"Café, large",1234.5\nb,Green tea,2\n'
 ROWS = {"a": {"name": "Café, large", "price": 1234.5}, "b": {"name": "Green tea", "price": 2.0}}
 FLAT = [{"id": id, **fields} for id, fields in ROWS.items()]
 HITS = [{"id": id, "score": 1.0, "document": fields} for id, fields in ROWS.items()]
-# Too deep to keep between passes. Later versions of Python manage more.
-DEEP = 700 if sys.version_info < (3, 12) else 9_000
+DEEP = 9_000
 
 
 def json_lines(values):
@@ -96,7 +95,7 @@ def test_refusals_store_nothing(load, data, message):
 
 
 def test_a_deep_list_is_stored_whole(load):
-    nested = "[" * 300 + "]" * 300
+    nested = "[" * (MAX_DEPTH - 1) + "]" * (MAX_DEPTH - 1)
     load(f'{{"id": "a", "n": {nested}}}')
     assert load["a"] == {"n": nested}
 
