@@ -33,12 +33,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
-        prog="laurus-dsl", description="Check, compile and run laurus queries."
+        prog="laurus-dsl",
+        description="Check, compile and run laurus queries.",
+        suggest_on_error=True,
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     chosen = argv[0] if argv and argv[0] in COMMANDS else None
     for name in [chosen] if chosen else COMMANDS:
-        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name] + ".")
+        command = commands.add_parser(
+            name, help=COMMANDS[name], description=COMMANDS[name] + ".", suggest_on_error=True
+        )
         if chosen:
             module = import_module(f"laurus_dsl.cli.{name}")
             module.configure(command)

@@ -16,8 +16,12 @@ FOR_PEOPLE = FORMATS[:2]
 
 #: Text that a spreadsheet would run. Apostrophes before it count, so that the guard can be undone.
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r\n＝＋－＠]")
+#: The first cell of a spreadsheet's row of totals.
+TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合計|総計):?", re.IGNORECASE)
+#: A row that starts with such a cell could be taken for totals or for a repeat of the header.
+is_label = re.compile(f"_?id|{TOTAL.pattern}", re.IGNORECASE).fullmatch
 # Spreadsheets in some languages split at `;`, and readers trim spaces that are not in quotes.
-_needs_quotes = re.compile(r'[",;|\t\r\n]|\A\s|\s\Z|\A\Z').search
+needs_quotes = re.compile(r'[",;|\t\r\n]|\A\s|\s\Z|\A\Z').search
 _encode = msgspec.json.Encoder().encode
 _beyond_ascii = re.compile(r"[^\x00-\x7e]+").sub
 
@@ -33,7 +37,10 @@ def json_lines(values: Iterable[Any]) -> Iterator[bytes]:
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
     yield (",".join(map(_csv_cell, header)) + "\n").encode()
     for row in rows:
-        yield (",".join(map(_csv_cell, row)) + "\n").encode()
+        cells = list(map(_csv_cell, row))
+        if is_label(cells[0]):
+            cells[0] = f'"{cells[0]}"'
+        yield (",".join(cells) + "\n").encode()
 
 
 def _csv_cell(value: Any) -> str:
@@ -46,7 +53,7 @@ def _csv_cell(value: Any) -> str:
         value = (b64encode(value) if kind is bytes else _encode(value)).decode()
     if FORMULA.match(value):
         value = "'" + value
-    return '"' + value.replace('"', '""') + '"' if _needs_quotes(value) else str(value)
+    return '"' + value.replace('"', '""') + '"' if needs_quotes(value) else str(value)
 
 
 def diagnostic_records(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby, islice
 from typing import BinaryIO, NamedTuple
 
 from laurus_dsl.backends.base import Document
@@ -148,9 +148,8 @@ class CheckedFile:
             for repeats, group in groupby(numbers, self._repeats.__contains__):
                 if repeats and self._options.duplicates != "chunks":
                     continue
-                positions = [number - start for number in group]
-                for first in positions[::size]:
-                    part = slice(first, min(first + size, positions[-1] + 1))
+                for run in batched(group, size, strict=False):
+                    part = slice(run[0] - start, run[-1] - start + 1)
                     yield Run(lines[part], documents[part], repeats)
             start = numbers.stop
 

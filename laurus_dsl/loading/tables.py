@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from laurus_dsl.diagnostics import counted, quoted
-from laurus_dsl.display.records import FORMULA
+from laurus_dsl.display.records import FORMULA, TOTAL, is_label, needs_quotes
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.batches import (
     BATCH_CHARACTERS,
@@ -21,12 +21,13 @@ from laurus_dsl.loading.batches import (
 from laurus_dsl.loading.names import folded
 from laurus_dsl.loading.report import LoadReport
 
-Row = tuple[int, list[str], int]  # Its first line, its cells, and its length in characters.
+#: None is no value, and "" is empty text.
+type Cells = list[str | None]
+type Row = tuple[int, Cells, str]  # Its first line, its cells, and its text in the file.
 
 _SEPARATORS = "\t;,|"
 _HEAD_LINES = 50
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合計|総計):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[\W\d]*")
 
 
@@ -57,16 +58,21 @@ class Table:
         first = next(self._rows, None)
         if first is None:
             return
-        header_line, header, _ = first
+        header_line, header, header_text = first
         if header_line > 1:
             self._report.notes.append(f"The header is on line {header_line}; rows start below it.")
         names = _column_names(header, header_line)
         width = len(names)
         lines: list[int] = []
-        rows: list[list[str]] = []
-        size = 0
-        for line, cells, length in self._rows:
-            if cells == header:  # Files joined end to end repeat it.
+        rows: list[Cells] = []
+        size, is_data = 0, False
+        quotes_all = _quotes_all(header, header_text)
+        for line, cells, text in self._rows:
+            # Exports quote an id that would make its row look like the header or like totals.
+            marked = text[0] == '"' != header_text[0] and not _quotes_all(cells, text)
+            if "" in cells and (quotes_all or _quotes_all(cells, text)):
+                cells = [cell or None for cell in cells]
+            if cells == header and not marked:  # Files joined end to end repeat it.
                 self._report.tallies["Skipped repeats of the header"] += 1
                 continue
             if len(cells) != width:
@@ -79,8 +85,8 @@ class Table:
                 lines, rows, size = [], [], 0
             lines.append(line)
             rows.append(cells)
-            size += length
-        if rows and _is_totals(rows[-1]):
+            size, is_data = size + len(text), marked
+        if rows and not is_data and _is_totals(rows[-1]):
             rows.pop()
             self._report.refuse(lines.pop(), "This looks like a row of totals. Delete it.")
         yield _batch(names, lines, rows)
@@ -108,19 +114,26 @@ def _rows(source: Iterable[str], separator: str, start: int = 1) -> Iterator[Row
                     raise too_long(line)
                 yield text
 
+    reader = csv.reader(
+        recorded(),
+        delimiter=separator,
+        quoting=csv.QUOTE_NOTNULL,
+        skipinitialspace=True,
+        strict=True,
+    )
     try:
-        for read in csv.reader(recorded(), delimiter=separator, skipinitialspace=True, strict=True):
-            cells = list(map(str.strip, read))
+        for read in reader:
+            cells: Cells = [cell and (cell.strip() or None) for cell in read]
+            text = "".join(raw)
             if cells != read:
                 # Spaces inside quotes are meant.
                 check_width(len(cells))
-                text = "".join(raw)
                 cells = [
                     whole if whole != bare and _in_quotes(whole) in text else bare
                     for whole, bare in zip(read, cells, strict=True)
                 ]
             if any(cells):
-                yield line, cells, size
+                yield line, cells, text
             line += len(raw)
             size = 0
             raw.clear()
@@ -133,6 +146,14 @@ def _rows(source: Iterable[str], separator: str, start: int = 1) -> Iterator[Row
 
 def _in_quotes(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"'
+
+
+def _quotes_all(cells: Cells, text: str) -> bool:
+    """Whether a row's writer quotes every cell, needed or not, so that its `""` is no value."""
+    present = [cell for cell in cells if cell is not None]
+    return text.count('"') == sum(2 + 2 * cell.count('"') for cell in present) and not all(
+        needs_quotes(cell) or is_label(cell) for cell in present
+    )
 
 
 def _find_header(
@@ -159,8 +180,10 @@ def _find_header(
     return (bool(named), len(header) > 1, fitting, len(header)), line
 
 
-def _names_id(cells: list[str], id_names: set[str]) -> bool:
-    return any(len(cell) < 200 and folded(cell) in id_names for cell in cells[:MOST_COLUMNS])
+def _names_id(cells: Cells, id_names: set[str]) -> bool:
+    return any(
+        len(cell) < 200 and folded(cell) in id_names for cell in filter(None, cells[:MOST_COLUMNS])
+    )
 
 
 def _rivals(row: Row, header: Row, filled: dict[int, int]) -> bool:
@@ -171,11 +194,11 @@ def _rivals(row: Row, header: Row, filled: dict[int, int]) -> bool:
     return line < header_line and (len(names) == 1 or as_full) and not is_note
 
 
-def _column_names(header: list[str], line: int) -> list[str]:
+def _column_names(header: Cells, line: int) -> list[str]:
     width = max(number for number, name in enumerate(header, 1) if name)
     check_width(width)
     names = [
-        _unguarded(name).strip() or f"column_{number}"
+        _unguarded(name or "").strip() or f"column_{number}"
         for number, name in enumerate(header[:width], 1)
     ]
     name, count = Counter(names).most_common(1)[0]
@@ -189,21 +212,19 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _batch(names: list[str], lines: list[int], rows: list[list[str]]) -> Batch:
+def _batch(names: list[str], lines: list[int], rows: list[Cells]) -> Batch:
     columns = zip(*rows, strict=True) if rows else [()] * len(names)
     return Batch(
         lines,
         {
-            name: [
-                (_unguarded(cell) if cell[0] == "'" else cell) if cell else None for cell in cells
-            ]
+            name: [_unguarded(cell) if cell and cell[0] == "'" else cell for cell in cells]
             for name, cells in zip(names, columns, strict=True)
         },
     )
 
 
-def _is_totals(cells: list[str]) -> bool:
+def _is_totals(cells: Cells) -> bool:
     label, *rest = filter(None, cells)
     return bool(
-        rest and "" in cells and _TOTAL.fullmatch(label) and _AMOUNT.fullmatch("".join(rest))
+        rest and not all(cells) and TOTAL.fullmatch(label) and _AMOUNT.fullmatch("".join(rest))
     )

@@ -25,6 +25,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="laurus-shell",
         description="Search and change a laurus index. With -c, -f or piped input, run a script.",
+        suggest_on_error=True,
     )
     parser.add_argument(
         "-c",

@@ -1,6 +1,7 @@
 """What one run of the shell knows: its index, its settings and its last query."""
 
 import argparse
+import copy
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -44,7 +45,7 @@ class Session:
         self.interactive = interactive
         self.given_schema = Schema.from_file(args.schema) if args.schema else None
         self.defaults = Settings(format=args.format, timing=interactive)
-        self.settings = Settings(format=args.format, timing=interactive)
+        self.settings = copy.replace(self.defaults)
         self.params: dict[str, Any] = {}
         self.saved = SavedQueries()
         self.index: Index | None = None

@@ -137,7 +137,7 @@ def load(session: Session, path: str, options: str = "") -> None:
     from laurus_dsl.display.progress import progress_bar
     from laurus_dsl.loading import load_stream, open_data
 
-    parser = _LoadParser(add_help=False)
+    parser = _LoadParser(add_help=False, suggest_on_error=True)
     parser.add_argument("--schema")
     add_load_options(parser)
     try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 
 import pytest
 
@@ -22,6 +23,8 @@ def source(tmp_path_factory):
     documents["numbers"] = {"year": -(2**63), "price": 1.234, "open": False}
     documents["tiny"] = {"price": -1e-300, "created": "2024-03-01T10:20:30.123456Z"}
     documents["bare"] = {}
+    documents["empty"] = {"title": "", "tag": "", "cover": b""}
+    documents["empty, too"] = {"title": ""}
     return books.create(tmp_path_factory.mktemp("export") / "index", documents)
 
 
@@ -38,7 +41,55 @@ def test_an_export_loads_back_whole(source, tmp_path, name):
     assert main(["load", file, "--index-dir", copy, "--schema", schema]) == 0
     assert contents(copy) == contents(source)
     assert b"#bytes" not in (tmp_path / name).read_bytes()
-    assert len(contents(copy)) == len(books.DOCUMENTS) + len(AWKWARD) + 3
+    assert len(contents(copy)) == len(books.DOCUMENTS) + len(AWKWARD) + 5
+
+
+def round_trip(folder, fields, documents, name="all.csv"):
+    file, schema = str(folder / name), folder / "schema.json"
+    with connect(folder / "old") as index:
+        index.create_index({"fields": {field: {kind: {}} for field, kind in fields.items()}})
+        index.put_documents(documents)
+        schema.write_text(index.get_schema().to_json())
+    assert main(["export", "--index-dir", str(folder / "old"), "-o", file]) == 0
+    assert main(["load", file, "--index-dir", str(folder / "new"), "--schema", str(schema)]) == 0
+    return dict(contents(folder / "new"))
+
+
+@pytest.mark.parametrize(
+    ("id", "fields"),
+    [
+        ("id", {"a": "a", "b": "b"}),
+        ("Total", {"b": "5"}),
+        ("sum", {"a": "", "b": "1,5"}),
+        ("a,b", {"a": "", "b": ""}),
+    ],
+)
+def test_a_row_is_not_taken_for_the_header_totals_or_a_fully_quoted_one(tmp_path, id, fields):
+    copy = round_trip(tmp_path, {"a": "Text", "b": "Text"}, {id: fields})
+    assert copy == {id: sorted(fields.items())}
+
+
+@pytest.mark.parametrize("name", ["all.jsonl", "all.csv"])
+def test_random_documents_load_back(tmp_path, name):
+    rng = random.Random(1)
+    pieces = [*"\"',;|\t\r\n \0=-+[{\\\x1c\x85\xa0\ufeffa1", "id", "NA", "sum", "sep=;", "```"]
+
+    def text(least=0):
+        return "".join(rng.choices(pieces, k=rng.randint(least, 3)))
+
+    makers = {
+        "Text": text,
+        "Bytes": lambda: rng.randbytes(rng.randint(0, 3)),
+        "Integer": lambda: rng.randint(-9, 9) * 10 ** rng.randint(0, 18),
+        "Float": lambda: rng.randint(-9999, 9999) / 8 * 10 ** rng.randint(0, 18),
+        "DateTime": lambda: f"{rng.randint(1, 9999):04}-01-02T03:04:05.{rng.randint(0, 999):03}Z",
+    }
+    fields = {"other": "Text", **{kind.lower(): kind for kind in makers}}
+    documents = {
+        text(1): {field: makers[kind]() for field, kind in fields.items() if rng.random() < 0.5}
+        for _ in range(1500)
+    }
+    assert round_trip(tmp_path, fields, documents, name) == dict(contents(tmp_path / "old"))
 
 
 def test_geo_hits_load_back_without_their_distance(source, tmp_path):

@@ -77,3 +77,12 @@ def test_warnings_and_the_clause_that_empties_a_result_go_to_standard_error(sear
 def test_exit_codes(search):
     assert "Did you mean `title`?" in search("titel:rust", code=1).err
     assert "Did you mean `year`?" in search("rust", "--fields", "yaer", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "meant"), [(["serach"], "search"), (["search", "a", "--format", "cvs"], "csv")]
+)
+def test_a_misspelt_choice_gets_a_suggestion(capsys, arguments, meant):
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert f"maybe you meant '{meant}'?" in capsys.readouterr().err

@@ -122,6 +122,21 @@ def test_quoted_spaces_and_guarded_formulas(load):
     ]
 
 
+@pytest.mark.parametrize(
+    ("data", "document"),
+    [
+        ('id,t,u,n\na,"",,""\n', {"t": ""}),
+        ('id;t;u;n\r\na; ""; ;\r\n', {"t": ""}),
+        ('"id","t","u","n"\n"a","","",""\n', {}),
+        ('"id","t","u","n"\n"a","","x",1\n', {"u": "x", "n": 1}),
+        ('id,t,u,n\n"a","","x",""\n', {"u": "x"}),
+    ],
+)
+def test_two_quotes_are_empty_text_unless_everything_is_quoted(load, data, document):
+    load(data, {"t": "Text", "u": "Text", "n": "Integer"})
+    assert load["a"] == document
+
+
 def test_nested_objects_and_lists(load):
     row = {
         "id": 7,
