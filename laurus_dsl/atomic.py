@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 
@@ -27,3 +28,9 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Binar
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+def remove_drafts(directory: Path) -> None:
+    """Clear up after `replacing` in a process that was killed."""
+    for draft in directory.glob(".laurus-*.new"):
+        draft.unlink(missing_ok=True)

@@ -57,6 +57,11 @@ class Model:
             return self._encoder
 
 
+def source_text(values: Iterable[object]) -> str | None:
+    """The text to embed for a document's source values, or None if they have none."""
+    return ", ".join(text for value in values if value is not None and (text := str(value))) or None
+
+
 def load_model(name: str) -> Model:
     """The embedder for a Hugging Face model name or a local folder."""
     return Model(name)

@@ -21,7 +21,7 @@ class NestingError(ValueError):
     """Like a parser's error, it is for the caller to say which input this was."""
 
 
-def check_nesting(value: object, error: type[Exception] = NestingError) -> None:
+def check_nesting(value: object, error: Callable[[str], Exception] = NestingError) -> None:
     """Raise `error` if `value` is too deep, as one that contains itself always is."""
     level = [value]
     for _ in range(MAX_DEPTH + 1):

@@ -1,13 +1,17 @@
 """What the rest of the library needs from an engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
+from zlib import crc32
 
+import msgspec
 from msgspec import Struct
 
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import Node
 from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.schema.companions import Repairs, restore
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
@@ -25,6 +29,49 @@ class Row(Protocol):
     def score(self) -> float: ...
     @property
     def document(self) -> Document: ...
+
+
+#: Tells hits apart: the engine reveals no number for a document, and chunks share their id.
+type Key = tuple[str, int]
+
+#: A limit that no search reaches.
+ALL = 2**31
+
+_encode = msgspec.msgpack.Encoder(order="sorted").encode
+
+
+def key_of(row: Row) -> Key:
+    return row.id, crc32(_encode(row.document))
+
+
+class Scored(Struct):
+    """A row whose score the client has worked out."""
+
+    id: str
+    score: float
+    document: Document
+
+
+class Restored:
+    """A hit with the values of its companion fields put back, when they are first asked for."""
+
+    __slots__ = ("_document", "_repairs", "_row", "id", "score")
+
+    def __init__(self, row: Row, repairs: Repairs) -> None:
+        self.id, self.score = row.id, row.score
+        self._row, self._repairs = row, repairs
+        self._document: Document | None = None
+
+    @property
+    def document(self) -> Document:
+        if self._document is None:
+            self._document = restore(self._row.document, self._repairs)
+        return self._document
+
+
+def restored(rows: Sequence[Row], schema: Schema) -> Sequence[Row]:
+    repairs = schema.repairs
+    return [Restored(row, repairs) for row in rows] if repairs else rows
 
 
 class VectorStats(Struct, frozen=True):
@@ -45,14 +92,26 @@ class Backend(Protocol):
         """The directory or the endpoint, for messages."""
 
     @property
-    def sorts(self) -> bool:
-        """Whether a search can ask for its hits in order of id."""
+    def generation(self) -> int | None:
+        """A number that changes with every write, where all writes can be seen."""
+
+    @property
+    def may_hold_deleted(self) -> bool:
+        """Whether the tokens of deleted documents may still be in the index."""
 
     @property
     def takes_lists(self) -> bool:
         """Whether a multi-valued field can be given more than one value."""
 
     def search(self, search: Search, schema: Schema) -> Sequence[Row]: ...
+
+    def scan(self, node: Node, schema: Schema) -> Iterator[Row]:
+        """Every hit of a flat query, as of the first one's moment. All whole reads use this."""
+
+    def count(self, node: Node, schema: Schema) -> int: ...
+
+    def without_writes(self) -> AbstractContextManager[object]:
+        """Hold up this connection's writes."""
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
         """Whether one search can hold `node` and a raw vector, to fuse with it or to filter it."""
@@ -69,8 +128,3 @@ class Backend(Protocol):
     def delete_documents(self, document_id: str) -> None: ...
     def commit(self) -> None: ...
     def close(self) -> None: ...
-
-    def remembered_models(self) -> dict[str, str]:
-        """The client-side model that filled each vector field, where that can be recorded."""
-
-    def remember_model(self, field: str, model: str) -> None: ...

@@ -8,8 +8,11 @@ import msgspec
 
 from laurus_dsl.atomic import replacing
 from laurus_dsl.backends.lock import DirectoryLock
+from laurus_dsl.backends.segments import Segments
 from laurus_dsl.backends.write_log import WriteLog
 from laurus_dsl.errors import UnavailableError
+from laurus_dsl.schema.companions import UNSTORED, companion, embedding_marker
+from laurus_dsl.schema.fields import Embedding
 from laurus_dsl.schema.model import Schema
 
 _NOTES_VERSION = 1
@@ -19,11 +22,10 @@ class Notes(msgspec.Struct):
     """What we know about an index and the engine does not."""
 
     version: int = _NOTES_VERSION
-    #: The client-side model that filled each vector field.
-    models: dict[str, str] = msgspec.field(default_factory=dict)
     #: Deleted fields whose values are still on disk, and would return under the same name.
     deleted: set[str] = msgspec.field(default_factory=set)
-    #: Fields that are stored now, but were not when some documents were written.
+    # The first release kept these here. `read_schema` turns them into companion fields.
+    models: dict[str, str] = msgspec.field(default_factory=dict)
     unstored: set[str] = msgspec.field(default_factory=set)
 
 
@@ -46,6 +48,7 @@ class Directory:
         self._notes_file = path / "laurus-dsl.json"
         self.lock = DirectoryLock(path)
         self.log = WriteLog(self.store)
+        self.segments = Segments(self.store)
 
     @property
     def has_index(self) -> bool:
@@ -57,8 +60,15 @@ class Directory:
         shutil.rmtree(self.draft, ignore_errors=True)
         self._finish_swap()
 
+    def read_schema(self) -> Schema:
+        schema, notes = Schema.from_file(self.schema_file), self.read_notes()
+        markers = [companion(name + UNSTORED) for name in notes.unstored & schema.fields.keys()]
+        for name in notes.models.keys() & schema.fields.keys() - schema.embeddings.keys():
+            markers.append(embedding_marker(name, Embedding(notes.models[name])))
+        return schema.with_fields(markers) if markers else schema
+
     def write_schema(self, schema: Schema) -> None:
-        replace_file(self.schema_file, schema.to_toml().encode())
+        replace_file(self.schema_file, schema.to_toml(companions=True).encode())
 
     def read_notes(self) -> Notes:
         try:
@@ -67,8 +77,8 @@ class Directory:
             return Notes()
         except msgspec.DecodeError as error:
             raise UnavailableError(
-                f"{self._notes_file} is damaged ({error}). It records only embedding models "
-                "and deleted fields; the index opens once you repair or delete it."
+                f"{self._notes_file} is damaged ({error}). It records only facts about "
+                "fields; the index opens once you repair or delete it."
             ) from None
         if notes.version > _NOTES_VERSION:
             raise UnavailableError(f"{self.path} was written by a newer laurus-dsl. Upgrade it.")

@@ -1,15 +1,19 @@
 """The real engine in this process, on a directory that upstream's tools can open too."""
 
+import os
 import shutil
 import threading
+import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 import laurus
 from msgspec.structs import replace
 
-from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
+from laurus_dsl.backends.base import Document, Row, Stats, VectorStats, restored
+from laurus_dsl.backends.counting import count_hits
+from laurus_dsl.backends.cursor import Cursor
 from laurus_dsl.backends.directory import Directory, Notes
 from laurus_dsl.backends.gate import LEXICAL, Gate, searchers_of
 from laurus_dsl.backends.objects import has_object, to_engine_query
@@ -25,16 +29,19 @@ from laurus_dsl.backends.wheel import (
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import EngineError, NoIndexError, SchemaError, UnavailableError, UsageError
 from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.tree import Node
+from laurus_dsl.lowering.tree import EVERYTHING, Node
 from laurus_dsl.schema.changes import FieldChange, classify_change
+from laurus_dsl.schema.companions import EXACT, FLOATING, companion, restore
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, NEWER_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
+
+_PAGE = 10_000
+_BACKENDS: weakref.WeakSet[EmbeddedBackend] = weakref.WeakSet()
 
 
 class EmbeddedBackend:
     """Reads overlap. Everything else takes turns, and may close and reopen the engine."""
 
-    sorts = False
     takes_lists = False
 
     def __init__(self, path: Path) -> None:
@@ -44,14 +51,23 @@ class EmbeddedBackend:
         self._gate = Gate()
         self._engine: Engine = None
         self._schema = Schema({"fields": {}})
-        self._notes = Notes()
+        self._cursors: weakref.WeakSet[Cursor] = weakref.WeakSet()
+        self.may_hold_deleted = False
         self._dirty = False
         #: Whether the open engine's log continues the numbering of earlier runs.
         self._numbered = False
         self._closed = False
+        _BACKENDS.add(self)
         with failing_as(f"Cannot open {path}", UnavailableError):
             if self._directory.has_index:
                 self._opened()
+
+    @property
+    def generation(self) -> int:
+        return self._gate.writes
+
+    def without_writes(self) -> AbstractContextManager[object]:
+        return self._turn
 
     def search(self, search: Search, schema: Schema) -> Sequence[Row]:
         engine = self._engine or self._opened()
@@ -64,7 +80,22 @@ class EmbeddedBackend:
         except BaseException as error:
             self._raise_unless_reopened(engine, error, "The search failed")
             return self.search(search, schema)
-        return rows
+        return restored(rows, schema)
+
+    def scan(self, node: Node, schema: Schema) -> Iterator[Row]:
+        def fetch(limit: int, offset: int) -> Sequence[Row]:
+            return self.search(Search(node, limit, offset), schema)
+
+        # A hit's vectors come with it, and take a hundred times the memory of the rest.
+        cursor = Cursor(fetch, _PAGE // 5 if schema.vector_fields else _PAGE, self._turn)
+        with self._turn:
+            self._cursors.add(cursor)
+        yield from cursor
+
+    def count(self, node: Node, schema: Schema) -> int:
+        return count_hits(
+            lambda limit, offset: self.search(Search(node, limit, offset, ranked=False), schema)
+        )
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
         return has_object(node, scored=not as_filter)
@@ -81,9 +112,10 @@ class EmbeddedBackend:
         )
 
     def get_documents(self, document_id: str) -> list[Document]:
-        return self._read(
-            lambda engine: self._gate.read(LEXICAL, lambda: list(engine.get_documents(document_id)))
+        found: list[Document] = self._read(
+            lambda engine: self._gate.read(LEXICAL, lambda: engine.get_documents(document_id))
         )
+        return [restore(document, self._schema.repairs) for document in found]
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write(lambda engine: engine.put_documents(documents))
@@ -98,13 +130,20 @@ class EmbeddedBackend:
         with self._turn, failing_as(f"Cannot commit to {self.location}"):
             engine = self._opened()
             if self._dirty:
-                self._directory.lock.end_write(durably=True)
-                with self._gate.writing(), self._abandoning_on_failure():
-                    engine.commit()
-                self._dirty = False
+                lock = self._directory.lock
+                self._finish_scans()
+                lock.end_write(durably=True)
+                with self._gate.writing():
+                    with self._abandoning_on_failure(), lock.committing():
+                        engine.commit()
+                    self._dirty = False
+                    if self._has_ghosts():
+                        self._stop()
+                        self._opened()
 
     def close(self) -> None:
         with self._turn:
+            self._cursors.clear()
             try:
                 if self._engine:
                     self.commit()
@@ -138,44 +177,51 @@ class EmbeddedBackend:
     def add_fields(self, fields: Sequence[Field]) -> None:
         with self._turn:
             schema = self.get_schema().with_fields(map(_for_release, fields))
-            if any(field.name in self._notes.deleted for field in fields):
+            if any(field.name in self._directory.read_notes().deleted for field in fields):
                 self._rebuild("Reusing a deleted field's name", schema)
             else:
                 self._reopen_with(schema)
 
     def delete_field(self, name: str) -> None:
-        with self._turn:
+        """Erase the field's values by a copy or, where the index cannot be copied, hide them."""
+        with self._turn, failing_as(f"Cannot write to {self.location}"):
             schema = self.get_schema().without_field(name)
-            self._note(replace(self._notes, deleted={*self._notes.deleted, name}))
+            if name in self._schema.companions:
+                self._reopen_with(schema)
+                return
+            # An engine embedder would be run again on every document.
+            if not any(map(schema.engine_embedder, schema.fields.values())):
+                with suppress(SchemaError):
+                    self._rebuild("Erasing the field", schema)
+                    return
+            notes = self._directory.read_notes()
+            self._directory.write_notes(replace(notes, deleted={*notes.deleted, name}))
             self._reopen_with(schema)
-            self._note(replace(self._notes, models=self._models_without([name])))
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
         with self._turn:
             field = _for_release(field)
-            old = self.get_schema().fields[field.name]
-            change = classify_change(old, field)
+            change = classify_change(self.get_schema().fields[field.name], field)
             if dry_run:
                 return change
-            schema = self._schema.with_fields([field])
             if change == "metadata_only":
-                if not old.stored and self.stats().document_count:
-                    self._note(replace(self._notes, unstored={*self._notes.unstored, field.name}))
-                self._reopen_with(schema)
+                self._reopen_with(self._schema.with_fields([field]))
             elif reindex:
                 dropped = [field.name] if change == "destructive" else []
+                schema = self._schema.with_fields([field])
+                for name in schema.companions_of(field.name) if dropped else ():
+                    schema = schema.without_field(name)
                 self._rebuild(f"This change to {quoted(field.name)}", schema, dropped)
             else:
                 raise SchemaError(f"Changing {quoted(field.name)} needs `reindex`.")
             return change
 
-    def remembered_models(self) -> dict[str, str]:
-        return dict(self._notes.models)
-
-    def remember_model(self, field: str, model: str) -> None:
-        with self._turn:
-            if self._notes.models.get(field) != model:
-                self._note(replace(self._notes, models={**self._notes.models, field: model}))
+    def disown(self) -> None:
+        """In a forked child: leave the engine, its lock and its writes to the parent."""
+        self._closed, self._turn = True, threading.RLock()
+        if self._engine:
+            abandon(self._engine)
+            self._engine = None
 
     def _read[T](self, read: Callable[[Engine], T]) -> T:
         while True:
@@ -237,16 +283,31 @@ class EmbeddedBackend:
 
     def _start(self) -> None:
         directory = self._directory
-        schema = Schema.from_file(directory.schema_file)
-        self._notes = directory.read_notes()
+        schema = directory.read_schema()
         self._numbered = self._dirty = False  # Opening commits whatever the log holds.
-        with self._gate.writing(), directory.lock.opening_engine():
-            engine = laurus.Index(str(directory.path))
-            # Only a commit makes the engine note where stored documents lie; until then every
-            # search reads through them. This one changes nothing, so a full disk may refuse it.
-            with suppress(OSError, RuntimeError):
-                engine.commit()
-            self._schema, self._engine = schema, engine
+        with self._gate.writing():
+            while not self._engine:
+                directory.segments.drop_empty()
+                with directory.lock.opening_engine():
+                    engine = laurus.Index(str(directory.path))
+                    # Only a commit makes the engine note where stored documents lie; until then
+                    # every search reads through them. A full disk may refuse this empty one.
+                    with suppress(OSError, RuntimeError):
+                        engine.commit()
+                if self._has_ghosts():
+                    engine.close()
+                else:
+                    self._schema, self._engine = schema, engine
+
+    def _has_ghosts(self) -> bool:
+        """Look at the segments after a commit, which may have merged some."""
+        segments = self._directory.segments.listed()
+        self.may_hold_deleted = any(segment["has_deletions"] for segment in segments)
+        return any(not segment["doc_count"] for segment in segments)
+
+    def _finish_scans(self) -> None:
+        for cursor in list(self._cursors):
+            cursor.read_ahead()
 
     def _stop(self) -> None:
         engine, self._engine = self._engine, None
@@ -255,6 +316,7 @@ class EmbeddedBackend:
 
     def _reopen_with(self, schema: Schema) -> None:
         self.commit()
+        self._finish_scans()
         previous = self._schema
         with failing_as(f"The schema of {self.location} was not changed"):
             self._directory.write_schema(schema)
@@ -268,34 +330,31 @@ class EmbeddedBackend:
 
     def _rebuild(self, purpose: str, schema: Schema, dropped: Collection[str] = ()) -> None:
         self.commit()
+        self._finish_scans()
+        old = self._schema
         schema = schema.with_fields(schema.needed_beside_vectors())
-        kept = self._schema.fields.keys() & schema.fields.keys() - set(dropped)
-        for name in sorted(kept) if self.stats().document_count else ():
-            field = self._schema.fields[name]
-            if field.indexed and (not field.stored or name in self._notes.unstored):
+        kept = old.fields.keys() & schema.fields.keys() - set(dropped)
+        for name in sorted(kept) if self.search(Search(EVERYTHING, 1), old) else ():
+            if old.fields[name].indexed and not old.is_always_stored(old.fields[name]):
                 raise SchemaError(
                     f"{purpose} means rebuilding the index from its stored values, and those of "
                     f"{quoted(name)} were not stored. Load the documents into a new index."
                 )
-        draft = Directory(self._directory.draft)
+        exact = (name for name in kept if schema.fields[name].kind in FLOATING)
+        schema = schema.with_fields(companion(name + EXACT) for name in exact)
+        draft = self._directory.draft
         with failing_as(f"Cannot rebuild {self.location}"):
             try:
+                with closing(EmbeddedBackend(draft)) as copy:
+                    copy.create_index(schema)
+                    copy_index(self, copy, kept)
+                Directory(draft).write_notes(Notes())
                 with self._gate.writing():
-                    copy_index(self._engine, schema, kept, draft)
-                draft.write_notes(Notes(models=self._models_without(dropped)))
-                self._stop()
+                    self._stop()
                 self._directory.swap_in_draft()
             finally:
-                shutil.rmtree(draft.path, ignore_errors=True)
+                shutil.rmtree(draft, ignore_errors=True)
         self._opened()
-
-    def _models_without(self, names: Collection[str]) -> dict[str, str]:
-        return {name: model for name, model in self._notes.models.items() if name not in names}
-
-    def _note(self, notes: Notes) -> None:
-        with failing_as(f"Cannot write to {self.location}"):
-            self._directory.write_notes(notes)
-        self._notes = notes
 
     def _require_unclosed(self) -> None:
         if self._closed:
@@ -321,3 +380,12 @@ def _for_release(field: Field) -> Field:
         raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no Float16.")
     options = {key: value for key, value in field.options.items() if key not in NEWER_OPTIONS}
     return replace(field, options=options)
+
+
+def _disown_all() -> None:
+    for backend in _BACKENDS:
+        backend.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)

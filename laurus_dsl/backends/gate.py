@@ -27,6 +27,7 @@ class Gate:
         # Threads rather than a count, which an ill-timed Ctrl-C could leave wrong for good.
         self._readers: set[int] = set()
         self._built = 0
+        self.writes = 0
 
     def read[Found: Sized](self, searchers: int, call: Callable[[], Found]) -> Found:
         thread = threading.get_ident()
@@ -48,6 +49,7 @@ class Gate:
         with self._door:
             self._await_readers()
             self._built = 0
+            self.writes += 1
             yield
 
     def _await_readers(self) -> None:

@@ -1,51 +1,50 @@
 """Copy an embedded index into a new one with another schema, since the wheel cannot reindex."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from itertools import batched
 
-import laurus
+import msgspec
 
-from laurus_dsl.backends.base import Document
-from laurus_dsl.backends.directory import Directory
-from laurus_dsl.backends.objects import to_engine_query
-from laurus_dsl.backends.wheel import Engine
+from laurus_dsl.backends.base import Backend, Document, Row
 from laurus_dsl.errors import DocumentError, EngineError, SchemaError
-from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import EVERYTHING
+from laurus_dsl.schema.companions import divert
 from laurus_dsl.schema.documents import validate_document
 from laurus_dsl.schema.model import Schema
 
-_PAGE = 10_000
+_BATCH = 10_000
 
 
-def copy_index(source: Engine, new: Schema, kept: Collection[str], target: Directory) -> None:
-    """Fill `target` with the `kept` fields of the committed documents of `source`."""
-    target.path.mkdir()
-    target.write_schema(new)
-    copy = laurus.Index(str(target.path))
-    try:
-        for page in _pages(source):
-            copy.add_documents([(id, _converted(new, id, fields, kept)) for id, fields in page])
-        copy.commit()
-        if copy.stats()["document_count"] != source.stats()["document_count"]:
-            raise EngineError("The rebuilt index lacks documents, so the old one was kept.")
-    finally:
-        copy.close()
+def copy_index(source: Backend, target: Backend, kept: Collection[str]) -> None:
+    """Fill `target` with the `kept` fields of `source`, and prove that it holds just those."""
+    old, new = source.get_schema(), target.get_schema()
+    count = digest = 0
+    for rows in batched(source.scan(EVERYTHING, old), _BATCH, strict=False):
+        documents = [(row.id, _converted(new, row, kept)) for row in rows]
+        count += len(documents)
+        digest += sum(_digest(new, *pair) for pair in documents)
+        divert(new.fields, (document for _, document in documents))
+        target.add_documents(documents)
+    target.commit()
+    copied = (
+        _digest(new, row.id, _converted(new, row, kept)) for row in target.scan(EVERYTHING, new)
+    )
+    if count != source.count(EVERYTHING, old) or digest != sum(copied):
+        raise EngineError("The rebuilt index differs from the old one, which was kept.")
 
 
-def _pages(engine: Engine) -> Iterator[list[tuple[str, Document]]]:
-    everything = to_engine_query(Search(EVERYTHING, _PAGE, ranked=False), ())
-    offset = 0
-    while rows := engine.search(everything, limit=_PAGE, offset=offset):
-        yield [(row.id, row.document) for row in rows]
-        offset += len(rows)
+def _digest(schema: Schema, id: str, document: Document) -> int:
+    """Summed over an index, this stands for its content in any order."""
+    stored = {name: value for name, value in document.items() if schema.fields[name].stored}
+    return hash((id, msgspec.msgpack.encode(stored, order="sorted")))
 
 
-def _converted(schema: Schema, id: str, document: Document, kept: Collection[str]) -> Document:
-    fields = {name: value for name, value in document.items() if name in kept}
+def _converted(schema: Schema, row: Row, kept: Collection[str]) -> Document:
+    fields = {name: value for name, value in row.document.items() if name in kept}
     for name, value in fields.items():
         if type(value) is list and len(value) == 1 and not schema.fields[name].is_vector:
             fields[name] = value[0]
     try:
-        return validate_document(schema, id, fields, lists=False)
+        return validate_document(schema, row.id, fields, lists=False)
     except DocumentError as error:
         raise SchemaError(f"The index cannot be rebuilt, and is unchanged. {error}") from None

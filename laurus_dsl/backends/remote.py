@@ -2,40 +2,57 @@
 
 import re
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain, islice
 from typing import Any
 
-from laurus_dsl.backends.base import Document, Row, Stats, VectorStats
+from laurus_dsl.backends.base import (
+    ALL,
+    Document,
+    Restored,
+    Row,
+    Scored,
+    Stats,
+    VectorStats,
+    key_of,
+    restored,
+)
 from laurus_dsl.backends.channel import MAX_REQUEST_BYTES, Channel
+from laurus_dsl.backends.counting import count_hits
 from laurus_dsl.backends.gate import LEXICAL, Gate, searchers_of
+from laurus_dsl.backends.ghosts import GhostFilter, in_number_order, is_ghost, matches_blank
 from laurus_dsl.backends.proto import document_pb2, index_pb2
+from laurus_dsl.backends.proto.search_pb2 import SearchRequest
 from laurus_dsl.backends.wire_schema import (
     decode_schema,
     encode_field,
     encode_schema,
     require_plain_stop_words,
 )
-from laurus_dsl.backends.wire_values import decode_document, decode_rows, encode_document
+from laurus_dsl.backends.wire_values import WireRow, decode_document, decode_rows, encode_document
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError, EngineError, SchemaError, UnavailableError
 from laurus_dsl.lowering.request import to_request
 from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.tree import EVERYTHING, Node
-from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.lowering.tree import EVERYTHING, Bool, Node, Spelled, is_flat, unscored
+from laurus_dsl.schema.changes import FieldChange, classify_change
+from laurus_dsl.schema.companions import EMBED, owner_of, restore
 from laurus_dsl.schema.fields import Field, read_field
 from laurus_dsl.schema.model import Schema
 
 # Building a vector index or embedding a batch can rightly take this long.
 _WRITE_SECONDS = 3600.0
-_SAMPLE_SIZE = 200
+_LEAST_SCORE = 1e-37
 _ENTRY_OVERHEAD = 5  # A tag and a length.
 _WANTS_CONFIG = re.compile(r"(Analyzer|Embedder) '.*sets `type` or `params`")
 _CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
 
 
 class GrpcBackend:
-    sorts = True
+    generation = None
+    may_hold_deleted = True
     takes_lists = True
 
     def __init__(self, endpoint: str, timeout: float) -> None:
@@ -45,29 +62,63 @@ class GrpcBackend:
         self._gate = Gate()
         #: The channel's count of drops at our first uncommitted write, if there is one.
         self._dirty_since: int | None = None
+        self._schema: tuple[index_pb2.Schema, Schema] | None = None
         try:
             self._channel.check()
         except BaseException:
             self._channel.close()
             raise
 
+    def without_writes(self) -> AbstractContextManager[object]:
+        return self._turn
+
     def search(self, search: Search, schema: Schema) -> Sequence[Row]:
         if not search.limit:  # The server would take it for ten.
             return []
-        request = to_request(search, schema.vector_fields)
-        if not search.vectors:
-            request.lexical_params.SetInParent()  # The server then skips its vector parser.
-        return self._gate.read(
-            searchers_of(search), lambda: decode_rows(self._channel.call("Search", request))
+        request, node = self._request(search, schema), search.query
+        if node is None or not _may_find_ghosts(node, schema):
+            return restored(self._rows(request, searchers_of(search)), schema)
+        if is_flat(node):
+            rows = self._rows(in_number_order(request))
+            haunted = rows and (self._has_ghosts() if search.offset else is_ghost(rows[0]))
+        else:
+            rows = self._rows(request)
+            haunted = (
+                rows and (rows[-1].score == 0 or any(map(is_ghost, rows))) and self._has_ghosts()
+            )
+        return restored(self._real_hits(search, node, schema) if haunted else rows, schema)
+
+    def scan(self, node: Node, schema: Schema) -> Iterator[Row]:
+        if _may_find_ghosts(node, schema) and self._has_ghosts():
+            rows = self._ghost_filter().rows(node)
+        else:
+            rows = self._stream(self._request(Search(node, ALL), schema))
+        return (Restored(row, schema.repairs) for row in rows) if schema.repairs else rows
+
+    def count(self, node: Node, schema: Schema) -> int:
+        if _may_find_ghosts(node, schema) and self._has_ghosts():
+            return self._ghost_filter().count(node)
+        return count_hits(
+            lambda limit, offset: self._rows(
+                self._request(Search(node, limit, offset, ranked=False), schema)
+            )
         )
 
     def runs_beside_vectors(self, node: Node, *, as_filter: bool) -> bool:
-        return not as_filter
+        return not (as_filter or matches_blank(node))
 
     def get_schema(self) -> Schema:
-        # GetSchema only reads a file, which says nothing of whether an index is open.
-        self.stats()
-        return decode_schema(self._channel.call("GetSchema", index_pb2.GetSchemaRequest()).schema)
+        """The same object for as long as the schema is the same."""
+        known = self._schema
+        try:
+            message = self._channel.call("GetSchema", index_pb2.GetSchemaRequest()).schema
+        except EngineError:
+            self.stats()  # Says so if there is no index.
+            raise
+        if known is None or known[0] != message:
+            self.stats()  # GetSchema only reads a file, which the server may have failed to open.
+            known = self._schema = message, decode_schema(message)
+        return known[1]
 
     def stats(self) -> Stats:
         stats = self._channel.call("GetIndex", index_pb2.GetIndexRequest())
@@ -96,31 +147,29 @@ class GrpcBackend:
         )
 
     def add_fields(self, fields: Sequence[Field]) -> None:
+        self._require_unused([field.name for field in fields if _is_users(field.name)])
         for field in fields:
-            if field.is_vector:
-                # If the name was a lexical field's, the vectors would corrupt the lexical index.
-                # The server notices only when the new field is lexical too.
-                self._add_field(read_field(field.name, {"Text": {}}, {}))
-                self.delete_field(field.name)
             self._add_field(field)
-        if revived := self._with_values(fields):
-            for field in fields:
-                self.delete_field(field.name)
-            raise _name_was_used(revived[0])
 
     def delete_field(self, name: str) -> None:
-        self._send("DeleteField", index_pb2.DeleteFieldRequest(name=name), repeatable=False)
+        for gone in (*self.get_schema().companions_of(name), name):
+            self._send("DeleteField", index_pb2.DeleteFieldRequest(name=gone), repeatable=False)
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
         if not dry_run:
-            _require_safe_retyping(self.get_schema(), field)
+            self._require_safe_change(field)
         request = index_pb2.UpdateFieldRequest(
             name=field.name, field_option=encode_field(field), reindex=reindex, dry_run=dry_run
         )
         response = self._send("UpdateField", request, repeatable=dry_run)
         if not dry_run:
             _require_kept([field], decode_schema(response.schema), "The rest was changed.")
-        return _CHANGES.get(response.classification, "destructive")
+        change = _CHANGES.get(response.classification, "destructive")
+        if change == "destructive" and not dry_run:
+            for name in self.get_schema().companions_of(field.name):
+                if EMBED in name:
+                    self.delete_field(name)
+        return change
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write_batches("PutDocuments", document_pb2.PutDocumentsRequest, documents)
@@ -133,7 +182,8 @@ class GrpcBackend:
         found = self._gate.read(
             LEXICAL, lambda: self._channel.call("GetDocuments", request).documents
         )
-        return [decode_document(document_id, document) for document in found]
+        repairs = self.get_schema().repairs
+        return [restore(decode_document(document_id, each), repairs) for each in found]
 
     def delete_documents(self, document_id: str) -> None:
         with self._writing():
@@ -152,11 +202,55 @@ class GrpcBackend:
     def close(self) -> None:
         self._channel.close()
 
-    def remembered_models(self) -> dict[str, str]:
-        return {}
+    def _request(self, search: Search, schema: Schema) -> SearchRequest:
+        request = to_request(search, schema.vector_fields)
+        if not search.vectors:
+            request.lexical_params.SetInParent()  # The server then skips its vector parser.
+        return request
 
-    def remember_model(self, field: str, model: str) -> None:
-        """A server has nowhere to keep it."""
+    def _rows(self, request: SearchRequest, searchers: int = LEXICAL) -> Sequence[Row]:
+        return self._gate.read(
+            searchers, lambda: decode_rows(self._channel.call("Search", request))
+        )
+
+    def _stream(self, request: SearchRequest) -> Iterator[Row]:
+        """The server finds all the hits before it sends the first."""
+        if request.limit < ALL:
+            return iter(self._rows(request))
+        replies: Iterator[Any] = iter(())
+
+        def first() -> list[Any]:
+            nonlocal replies
+            replies = self._channel.stream("SearchStream", request)
+            return list(islice(replies, 1))
+
+        scalars: dict[str, str] = {}
+        head = self._gate.read(LEXICAL, first)
+        return (WireRow(result, scalars) for result in chain(head, replies))
+
+    def _has_ghosts(self) -> bool:
+        rows = self._rows(in_number_order(to_request(Search(EVERYTHING, 1), ())))
+        return any(map(is_ghost, rows))
+
+    def _ghost_filter(self) -> GhostFilter:
+        return GhostFilter(self._stream, self.stats().document_count)
+
+    def _real_hits(self, search: Search, node: Node, schema: Schema) -> list[Row]:
+        """Ghosts have the lowest score, so only the hits that tie with them need sifting."""
+        end = search.offset + search.limit
+        request = self._request(Search(node, end), schema)
+        if is_flat(node):
+            floor, found = self._rows(request)[0].score, []
+        else:
+            request.lexical_params.min_score = _LEAST_SCORE
+            floor, found = 0.0, list(self._rows(request))
+        above = Counter(map(key_of, found))
+        for row in self._ghost_filter().rows(node, min(end + len(found), ALL)):
+            if above and above[key := key_of(row)]:
+                above[key] -= 1
+            else:
+                found.append(Scored(row.id, floor, row.document))
+        return found[search.offset : end]
 
     def _send(self, name: str, request: Any, *, repeatable: bool = True) -> Any:
         timeout = max(self._channel.timeout, _WRITE_SECONDS)
@@ -206,18 +300,61 @@ class GrpcBackend:
             self.delete_field(field.name)
             raise
 
-    def _with_values(self, fields: Sequence[Field]) -> list[str]:
-        """Which of these new fields show the values of a deleted field of the same name.
+    def _require_unused(self, names: Sequence[str]) -> None:
+        """Refuse the name of a deleted field whose values the server still holds.
 
-        0.13.2 keeps them, and old vectors of another size would make every commit fail.
+        They would return, and old vectors of another size would make every commit fail. Declaring
+        the name as text brings them to light.
         """
-        stats = self.stats()
-        names = {name for name, found in stats.vector_fields.items() if found.vector_count}
-        if stats.document_count:
-            sample = Search(EVERYTHING, _SAMPLE_SIZE, ranked=False)
-            with suppress(EngineError):
-                names.update(*(row.document for row in self.search(sample, Schema({"fields": {}}))))
-        return [field.name for field in fields if field.name in names - {"_id"}]
+        if not names:
+            return
+        declared = []
+        try:
+            for name in names:
+                self._add_field(read_field(name, {"Text": {}}, {}))
+                declared.append(name)
+            if used := self._with_values(names):
+                raise _name_was_used(min(used))
+        finally:
+            for name in declared:
+                self.delete_field(name)
+
+    def _with_values(self, names: Sequence[str]) -> set[str]:
+        schema = self.get_schema()
+        found = set()
+        for name in names:
+            if not (field := schema.fields[name]).stored or field.kind == "Text":
+                any_token = Bool(should=[Spelled(name, "*"), Spelled(name, "x~255")])
+                if field.addressable and self.search(Search(unscored(any_token), 1), schema):
+                    found.add(name)
+        for row in () if found else self.scan(EVERYTHING, schema):
+            if found := row.document.keys() & names:
+                break
+        return found
+
+    def _require_safe_change(self, field: Field) -> None:
+        """The server reindexes the values as they are stored, and keeps discarded vectors."""
+        schema = self.get_schema()
+        old, name = schema.fields[field.name], quoted(field.name)
+        if schema.newer_engine:
+            return
+        if old.kind != field.kind and (old.is_vector or field.is_vector):
+            raise SchemaError(
+                f"Changing {name} from {old.kind} to {field.kind} would corrupt the "
+                "index on this server. Add a field with another name."
+            )
+        discards = old.is_vector and classify_change(old, field) == "destructive"
+        if discards and old.dimension == field.dimension and self._with_values([field.name]):
+            raise SchemaError(
+                f"A server would go on returning the discarded vectors of {name}. Stop it and "
+                "make the change in its directory, or add a field with another name."
+            )
+        retyped = old.kind != field.kind and (old.kind, field.kind) != ("Integer", "Float")
+        if retyped and self._with_values([field.name]):
+            raise SchemaError(
+                f"A server cannot turn the {old.kind} values of {name} into {field.kind}. Stop it "
+                "and make the change in its directory, or add a field with another name."
+            )
 
     def _creation_failure(self, error: EngineError) -> EngineError:
         try:
@@ -250,13 +387,12 @@ def _batches(request_type: Any, documents: Iterable[tuple[str, Document]]) -> It
     yield request
 
 
-def _require_safe_retyping(schema: Schema, field: Field) -> None:
-    old = schema.fields[field.name]
-    if old.kind != field.kind and (old.is_vector or field.is_vector) and not schema.newer_engine:
-        raise SchemaError(
-            f"Changing {quoted(field.name)} from {old.kind} to {field.kind} would corrupt the "
-            "index on this server. Add a field with another name."
-        )
+def _may_find_ghosts(node: Node, schema: Schema) -> bool:
+    return matches_blank(node) and not schema.newer_engine
+
+
+def _is_users(name: str) -> bool:
+    return name != "_id" and not owner_of(name)
 
 
 def _name_was_used(name: str) -> SchemaError:
@@ -268,7 +404,7 @@ def _name_was_used(name: str) -> SchemaError:
 def _require_kept(sent: Iterable[Field], kept: Schema, outcome: str) -> None:
     """An older server drops, without a word, the options that it does not know."""
     for field in sent:
-        options = kept.queryable[field.name].options
+        options = {**kept.queryable, **kept.companions}[field.name].options
         for key in field.options.keys() & {"multi_valued", "quantizer"}:
             if field.options[key] and field.options[key] != options.get(key):
                 raise SchemaError(

@@ -57,8 +57,9 @@ def encode_field(field: Field) -> index_pb2.FieldOption:
 
 def encode_schema(schema: Schema, as_config: Collection[str] = ()) -> index_pb2.Schema:
     """`as_config` names the kinds, "Analyzer" and "Embedder", to send in the newer encoding."""
+    fields = {**schema.fields, **schema.companions}
     message = index_pb2.Schema(
-        fields={name: encode_field(field) for name, field in schema.fields.items()},
+        fields={name: encode_field(field) for name, field in fields.items()},
         default_fields=schema.default_fields,
         dynamic_field_policy=f"DYNAMIC_FIELD_POLICY_{schema.dynamic_field_policy.upper()}",
     )

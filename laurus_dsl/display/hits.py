@@ -17,7 +17,6 @@ from laurus_dsl.display.records import (
 from laurus_dsl.index.results import Hit, Results
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.stored_bytes import SUFFIX
 
 _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
@@ -29,11 +28,6 @@ def hit_record(hit: Hit) -> dict[str, Any]:
     return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": document}
 
 
-def visible_fields(schema: Schema) -> list[Field]:
-    """The user's fields, without those that only carry a Bytes field's values."""
-    return [field for name, field in schema.fields.items() if not name.endswith(SUFFIX)]
-
-
 def field_order(schema: Schema) -> list[str]:
     """The fields that hits can hold: searched text first, points and vectors last."""
 
@@ -42,7 +36,7 @@ def field_order(schema: Schema) -> list[str]:
         place = searched.index(field.name) if field.name in searched else len(searched)
         return field.is_vector, field.kind in _LATE_KINDS, not field.is_analysed, place
 
-    return [field.name for field in sorted(visible_fields(schema), key=rank) if field.stored]
+    return [field.name for field in sorted(schema.fields.values(), key=rank) if field.stored]
 
 
 def hit_lines(

@@ -6,7 +6,6 @@ from typing import Any
 from laurus_dsl.backends.base import Stats
 from laurus_dsl.display.cells import Cell, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
-from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.display.records import (
     FOR_PEOPLE,
     diagnostic_records,
@@ -28,7 +27,7 @@ def print_schema(schema: Schema, format: str = "table") -> None:
     searched = {field.name for field in schema.searched_by_default}
     rows = [
         (field.name, field.label, ", ".join(_notes(field, field.name in searched)))
-        for field in visible_fields(schema)
+        for field in schema.fields.values()
     ]
     print_table(("field", "type", "notes"), rows, format)
 

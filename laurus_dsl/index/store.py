@@ -1,16 +1,20 @@
 """An index's schema and documents. Every write is checked here, the same for both backends."""
 
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import replace
+from functools import partial
 from typing import Any, Self
 
-from laurus_dsl.backends.base import Backend, Document, Stats
+from laurus_dsl.backends.base import Backend, Document
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.embedding import Embedder, load_model
+from laurus_dsl.embedding import Embedder, load_model, source_text
 from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
 from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.schema.companions import BYTES, EMBED, UNSTORED, companion, divert, embedding_marker
 from laurus_dsl.schema.documents import (
     public_fields,
     undeclared_fields,
@@ -18,9 +22,8 @@ from laurus_dsl.schema.documents import (
     validate_document,
     validate_id,
 )
-from laurus_dsl.schema.fields import Field, read_field
+from laurus_dsl.schema.fields import Embedding, Field, read_field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.stored_bytes import SUFFIX, divert_bytes
 from laurus_dsl.schema.values import Unfit, to_vector
 
 #: A field's schema entry, such as `{"Text": {}}`, or the same as JSON text.
@@ -44,7 +47,8 @@ class Store:
         self._writing = threading.RLock()
         self._fetching = threading.Lock()
         # Also runs at exit, so that a forgotten `close` leaves no lock behind.
-        self._close_backend = weakref.finalize(self, backend.close)
+        self._close_backend = weakref.finalize(self, _close_in, os.getpid(), backend)
+        self._process = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -72,18 +76,13 @@ class Store:
             return False
 
     def refresh_schema(self) -> Schema:
-        """Fetch the schema again. It stays the same object unless it has changed."""
+        """Fetch the schema again."""
         with self._fetching:  # Or a slow fetch could replace a newer schema.
-            fetched, known = self.backend.get_schema(), self._schema
-            if known is None or (fetched is not known and fetched != known):
-                known = self._schema = fetched
-        return known
+            schema = self._schema = self.backend.get_schema()
+        return schema
 
     def get_schema(self) -> Schema:
         return self.refresh_schema()
-
-    def get_stats(self) -> Stats:
-        return self.backend.stats()
 
     def create_index(self, schema: Schema | Mapping[str, Any] | str) -> None:
         from laurus_dsl.schema.validation import validate_schema
@@ -103,8 +102,7 @@ class Store:
 
     def delete_field(self, name: str) -> None:
         with self._writing:
-            if f"{name}{SUFFIX}" in self._schema_with(name).fields:
-                self.delete_field(name + SUFFIX)
+            self._schema_with(name)
             self._change_schema(lambda: self.backend.delete_field(name))
 
     def update_field(
@@ -113,7 +111,7 @@ class Store:
         """Replace a field's whole option. Any change but `metadata_only` needs `reindex`."""
         with self._writing:
             field = _checked_field(self._schema_with(name), name, option)
-            if name + SUFFIX in self.schema.fields and field != self.schema.fields[name]:
+            if name + BYTES in self.schema.companions and field != self.schema.fields[name]:
                 raise SchemaError(f"{quoted(name)} holds bytes, and can only be deleted.")
             change = self.backend.update_field(field, reindex=False, dry_run=True)
             if dry_run:
@@ -121,6 +119,8 @@ class Store:
             if change != "metadata_only" and not reindex:
                 cost = "rebuilds the field" if change == "reindex" else "discards the field's data"
                 raise SchemaError(f"This change to {quoted(name)} {cost}. Allow it with `reindex`.")
+            if field.stored and change == "metadata_only" and not self.schema.fields[name].stored:
+                self._mark_unstored(name)
             self._change_schema(
                 lambda: self.backend.update_field(field, reindex=reindex, dry_run=False)
             )
@@ -157,6 +157,8 @@ class Store:
             self.uncommitted = 0
 
     def close(self) -> None:
+        if os.getpid() != self._process:
+            return
         with self._writing:
             try:
                 if self.uncommitted and self._close_backend.alive:
@@ -165,8 +167,14 @@ class Store:
                 self._close_backend()
 
     def remembered_models(self) -> dict[str, str]:
-        """The client-side model that filled each vector field. A server remembers none."""
-        return self.backend.remembered_models()
+        """The client-side model that filled each vector field."""
+        return {name: each.model for name, each in self.schema.embeddings.items() if each.model}
+
+    def embed_from(self, field: str, sources: Sequence[str]) -> None:
+        """From now on, fill the vector `field` from the text of `sources` where it is not given."""
+        with self._writing:
+            known = self.refresh_schema().embeddings.get(field, Embedding())
+            self._record(field, Embedding(known.model, tuple(sources)))
 
     def embedder_for(self, field: str) -> Embedder | None:
         """The client-side embedder of a vector field: the given one, else the remembered one."""
@@ -189,6 +197,21 @@ class Store:
             )
         return given
 
+    def _record(self, field: str, embedding: Embedding) -> None:
+        if self.schema.embeddings.get(field) != embedding:
+            old = [name for name in self.schema.companions_of(field) if EMBED in name]
+            self._change_schema(
+                lambda: self.backend.add_fields([embedding_marker(field, embedding)])
+            )
+            for name in old:
+                self._change_schema(partial(self.backend.delete_field, name))
+
+    def _mark_unstored(self, name: str) -> None:
+        if self.uncommitted:
+            self.commit()
+        if name + UNSTORED not in self.schema.companions and self.backend.stats().document_count:
+            self.backend.add_fields([companion(name + UNSTORED)])
+
     def _schema_with(self, name: str) -> Schema:
         from laurus_dsl.schema.validation import require_known
 
@@ -210,15 +233,14 @@ class Store:
     def _write(self, write: Callable[[_Batch], None], documents: Documents) -> int:
         pairs = _pairs(documents)
         with self._writing:
-            schema = self.schema
-            if any(not fields.keys() <= schema.fields.keys() for _, fields in pairs):
-                schema = self.refresh_schema()  # Another client may have added the field.
-            batch = self._validated(schema, pairs)
+            schema = self.refresh_schema()  # Another client may have changed it.
+            batch = self._validated(schema, _with_sources(schema, pairs))
             new_fields = undeclared_fields(schema, (document for _, document in batch))
             if new_fields:
                 schema = schema.with_fields(new_fields)
                 batch = self._validated(schema, batch)
-            new_fields += divert_bytes(schema, (document for _, document in batch))
+            companions = divert(schema.fields, (document for _, document in batch))
+            new_fields += map(companion, sorted(companions - schema.companions.keys()))
             new_fields += schema.needed_beside_vectors()
             models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
             if new_fields:
@@ -226,7 +248,9 @@ class Store:
                 self._change_schema(lambda: self.backend.add_fields(new_fields))
             for name, model in models.items():
                 if isinstance(model, str):
-                    self.backend.remember_model(name, model)
+                    self._record(
+                        name, replace(schema.embeddings.get(name, Embedding()), model=model)
+                    )
             if batch:
                 write(batch)
                 self.uncommitted += len(batch)
@@ -257,6 +281,23 @@ class Store:
         for start in range(0, len(waiting), _EMBEDDING_BATCH):
             _embed_batch(embedder, field, waiting[start : start + _EMBEDDING_BATCH])
         return getattr(embedder, "model", None)
+
+
+def _close_in(process: int, backend: Backend) -> None:
+    """A forked child must not close what its parent still uses."""
+    if os.getpid() == process:
+        backend.close()
+
+
+def _with_sources(schema: Schema, documents: Documents) -> Documents:
+    """Give each document that lacks a vector the text that is recorded as its source."""
+    filled = {name: each.sources for name, each in schema.embeddings.items() if each.sources}
+    for id, fields in documents:
+        for name, sources in filled.items():
+            if fields.get(name) is None:
+                parts = (id if source == "_id" else fields.get(source) for source in sources)
+                fields = {**fields, name: source_text(parts)}
+        yield id, fields
 
 
 def _embed_batch(embedder: Embedder, field: Field, batch: _Batch) -> None:

@@ -35,6 +35,7 @@ class CheckedFile:
         self._options, self._report, self._lists = options, report, lists
         #: The vector fields that are given text, each with the first line that does so.
         self.text_for_vectors: dict[str, int] = {}
+        self.embedded: dict[str, list[str]] = {}
         self._spool = Spool()
         self._rows = 0
         # Eight bytes a row find the few ids that may repeat; a set of all ids would take a hundred.
@@ -64,6 +65,7 @@ class CheckedFile:
                 self._stop_at_bad_rows(tolerated=False)
                 raise DocumentError(f"{report.source} has no rows. Nothing was stored.")
             schema = report.schema = layout.settle(source.separator, dimension_of)
+            self.embedded = layout.embedded
             for lines, columns in raw:
                 self._check(Batch(lines, columns), layout, schema)
                 progress("Checking", self._rows, rows)

@@ -143,11 +143,3 @@ def points(
                 report.tallies[f"Took an empty {quoted(columns[2])} as an altitude of 0"] += 1
             made.append({"lat": lat, "lon": lon, "alt": next(iter(altitude), None) or 0.0})
     return made
-
-
-def joined_text(parts: Sequence[list[Any]]) -> list[Any]:
-    """The text to embed for each row, or None for a row that has none."""
-    return [
-        ", ".join(str(part) for part in row if part is not None and part != "") or None
-        for row in zip(*parts, strict=True)
-    ]

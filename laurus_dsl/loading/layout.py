@@ -6,10 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.embedding import source_text
 from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.loading.batches import Batch, check_width
 from laurus_dsl.loading.conventions import Conventions
-from laurus_dsl.loading.converters import Faults, converter, joined_text, points
+from laurus_dsl.loading.converters import Faults, converter, points
 from laurus_dsl.loading.inference import infer_field, new_field, why_text
 from laurus_dsl.loading.names import (
     ID_NAMES,
@@ -23,7 +24,7 @@ from laurus_dsl.loading.names import (
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport, listed
 from laurus_dsl.loading.survey import Profile
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema
 
 _POINT_FIELD = "location"
@@ -40,6 +41,8 @@ class Layout:
         self._names: dict[str, str] = {}
         self._id_column: str | None = None
         #: For each field, the columns that feed it and how its values are made from theirs.
+        #: The source fields of each vector field that `--embed` names.
+        self.embedded: dict[str, list[str]] = {}
         self._feeds: dict[str, tuple[Sequence[str], Callable[..., list[Any]]]] = {}
 
     def survey(self, batch: Batch, *, typed: bool) -> None:
@@ -76,6 +79,9 @@ class Layout:
             self._add_embedding(name, found, dimension_of)
             if self._given and self._given.dynamic_field_policy != "Dynamic":
                 used.update(found)
+        for name, recorded in self._given.embeddings.items() if self._given else ():
+            if name not in options.embed and name not in self._names.values():
+                used.update(self._embed_as_before(name, recorded, dimension_of))
         undeclared = []
         for column, name in self._names.items():
             if column in skipped or (column == "_id" and self._id_column == column):
@@ -205,6 +211,24 @@ class Layout:
 
         self._feed(name, columns, make)
 
+    def _embed_as_before(
+        self, name: str, recorded: Embedding, dimension_of: Callable[[str], int]
+    ) -> list[str]:
+        """Fill a vector field as the index records. Returns the columns that only serve that."""
+        if not recorded.sources:
+            raise UsageError(
+                f"The file has no {quoted(name)}, and the index does not record which columns fill "
+                f"it. Pass --embed {name}=COLUMN,… so that the documents keep their vectors."
+            )
+        columns = {field: column for column, field in self._names.items()}
+        if self._id_column:
+            columns["_id"] = self._id_column
+        found = [columns[source] for source in recorded.sources if source in columns]
+        if found:
+            self._add_embedding(name, found, dimension_of)
+            self.embedded.pop(name)
+        return found if self._given and self._given.dynamic_field_policy != "Dynamic" else []
+
     def _add_embedding(
         self, name: str, columns: list[str], dimension_of: Callable[[str], int]
     ) -> None:
@@ -213,7 +237,12 @@ class Layout:
             self._new(new_field(name, "Flat", dimension=dimension_of(name)))
         elif not field.is_vector:
             raise UsageError(f"--embed: {quoted(name)} is {field.label}, not a vector field.")
-        self._feed(name, columns, lambda *arguments: joined_text(arguments[:-1]))
+        self._feed(
+            name, columns, lambda *parts: list(map(source_text, zip(*parts[:-1], strict=True)))
+        )
+        self.embedded[name] = [
+            "_id" if each == self._id_column else self._names[each] for each in columns
+        ]
 
     def documents(self, batch: Batch, faults: Faults) -> tuple[list[str], list[dict[str, Any]]]:
         """The rows' ids and fields. Those of rows that end up in `faults` mean nothing."""

@@ -80,6 +80,8 @@ def load_stream(
         else:
             for new in report.inferred:
                 index.add_field(new.name, new.to_dict())
+        for field, sources in file.embedded.items():
+            index.embed_from(field, sources)
         store(index, file, report, progress)
     return report
 

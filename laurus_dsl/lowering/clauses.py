@@ -16,7 +16,7 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
     if type(node) is q.Term:
         return text.lower_term(node, target)
     if type(node) is q.Bool:
-        return _without_scored_negation(lower_group(node, target, negated))
+        return without_scored_negation(lower_group(node, target, negated))
     match node:
         case q.Range():
             return ranges.lower_range(node, target)
@@ -91,7 +91,7 @@ def _is_negation(node: Node) -> bool:
     return type(node) is Bool and not (node.must or node.should or node.filter)
 
 
-def _without_scored_negation(group: Bool) -> Bool:
+def without_scored_negation(group: Bool) -> Bool:
     """The engine scores "everything but" above the rarest word; it should add nothing."""
     for child in (*group.must, *group.should):
         if type(child) is Bool and _is_negation(child):

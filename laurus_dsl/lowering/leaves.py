@@ -31,11 +31,13 @@ class Target:
     def can_check(self, leaf: q.Leaf) -> bool:
         """Whether the client can tell from a hit's stored value if `leaf` matches it."""
         field = leaf.field
-        return field.stored and (field.kind != "Text" or field.analyzer.modelled)
+        stored = self.schema.is_always_stored(field)
+        return stored and (field.kind != "Text" or field.analyzer.modelled)
 
     def doubt(self, leaf: q.Leaf) -> None:
         name = quoted(leaf.field.name)
-        cause = "is not stored" if not leaf.field.stored else "has an analyzer that we do not model"
+        stored = self.schema.is_always_stored(leaf.field)
+        cause = "has an analyzer that we do not model" if stored else "is not stored"
         reason = f"the engine may get this clause wrong, and {name} {cause}, so it goes unchecked"
         self.doubts.append(incomplete(leaf.span, reason))
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic
 from laurus_dsl.errors import UsageError
-from laurus_dsl.lowering.clauses import lower_group, lower_node
+from laurus_dsl.lowering.clauses import lower_group, lower_node, without_scored_negation
 from laurus_dsl.lowering.fusion import Fusion
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.search import QueryVector, Search
@@ -101,7 +101,7 @@ def _split_hybrid(query: q.TypedQuery, target: Target) -> tuple[Node | None, Nod
     filters: list[Node] = []
     for clause, node in zip(typed.must, group.must, strict=True):
         (ranked if q.ranks_by_text(clause) else filters).append(node)
-    required, optional = list(group.must), group.should
+    required, optional = list(group.must), without_scored_negation(group).should
     if query.vector_required and optional and not required:
         required = [any_of(optional)]
         if not any(map(q.ranks_by_text, typed.should)):

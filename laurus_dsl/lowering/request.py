@@ -12,8 +12,6 @@ def to_request(search: Search, vector_fields: tuple[str, ...]) -> SearchRequest:
     request.limit = search.limit
     if search.offset:
         request.offset = search.offset
-    if search.by_id:
-        request.lexical_params.sort_by.field = "_id"
     for vector in search.vectors:
         if not isinstance(vector.value, str):
             request.query_vectors.add(

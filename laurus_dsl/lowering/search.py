@@ -28,8 +28,6 @@ class Search(Struct, frozen=True):
     #: Restricts the vector hits. Only where `Backend.runs_beside_vectors` allows it.
     filter: Node | None = None
     fusion: Fusion | None = None
-    #: Order the hits by id. Only where `Backend.sorts`.
-    by_id: bool = False
 
 
 def needs_rank_guard(node: Node) -> bool:

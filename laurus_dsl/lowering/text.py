@@ -24,11 +24,9 @@ from laurus_dsl.schema.analysis import KEYWORD
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 
-# The engine caps a wildcard at 50 tokens, but not a fuzzy term. So we write a pattern as a fuzzy
-# term: each copy of this letter, which real text never holds, costs one edit and so stands for any
-# one character or for none.
+# In a fuzzy term, each copy of this letter, which real text never holds, costs one edit. So it
+# stands for a character that the engine cannot be sent.
 FILLER = "\N{CYRILLIC LETTER MULTIOCULAR O}"
-_FILLERS_PER_STAR = 32
 _MOST_EDITS = 255
 _LONGEST_PATTERN = 200
 # Past this distance a word matches much of the vocabulary, which the engine scores very slowly.
@@ -56,7 +54,7 @@ def _sequence(leaf: q.Leaf, tokens: Sequence[str], slop: int, target: Target) ->
         return target.checked(leaf, Workaround.NO_ESCAPES, NOTHING, EVERYTHING, lambda v: v == "")
     globs = [(token,) for token in tokens]
     tests: list[_TokenTest] = [token.__eq__ for token in tokens]
-    wide = _all_of([_cover(field, glob, target) or EVERYTHING for glob in globs])
+    wide = _all_of([_cover(field, token, target) for token in tokens])
     rough = _all_of([_wildcard(field, glob) for glob in globs])
     return target.checked(leaf, Workaround.NO_ESCAPES, rough, wide, _holds(field, tests, slop))
 
@@ -104,34 +102,18 @@ def lower_pattern(leaf: q.Pattern, target: Target) -> Node:
     clue = max((part for glob in globs for part in glob[::2]), key=len)
     accepts = _holds(field, tests, clue=clue)
     scan = target.checked(leaf, Workaround.EXPANSION_CAP, rough, wide, accepts)
-    cover = _cover(field, globs[0], target)
-    if len(globs) > 1 or cover is None or not target.can_check(leaf):
+    # The engine's wildcards pass over a keyword that holds a line break.
+    if len(globs) > 1 or field.is_keyword or not (field.addressable and target.can_check(leaf)):
         return scan
-    # A star that spans more than its fillers makes the token at least this long.
-    stars = [place for place, part in enumerate(globs[0]) if place % 2 and "*" in part]
-    longest = _FILLERS_PER_STAR + sum(len(part) for part in globs[0]) - len(stars)
-    overlong = None
-    if len(stars) == 1:
-        stretched = [*globs[0]]
-        stretched[stars[0]] += "?" * (_FILLERS_PER_STAR + 1)
-        overlong = _wildcard(field, tuple(stretched))
-    elif stars:
-        overlong = Spelled(field.name, "?" * (longest + 1) + "*")
+    if (
+        not all(map(is_bare, filter(None, globs[0][::2])))
+        or len("".join(globs[0])) > _LONGEST_PATTERN
+    ):
+        return scan
     step = (
         "find every word that it matches and search for those, or check each hit if they are many"
     )
-    return Expansion(
-        rough,
-        leaf.span,
-        Workaround.EXPANSION_CAP,
-        step,
-        leaf,
-        tests[0],
-        cover,
-        overlong,
-        longest,
-        scan,
-    )
+    return Expansion(rough, leaf.span, Workaround.EXPANSION_CAP, step, leaf, tests[0], scan)
 
 
 def lower_has_text(leaf: q.Exists, target: Target) -> Node:
@@ -161,22 +143,12 @@ def _wildcard(field: Field, glob: q.Glob) -> Node:
     return Spelled(field.name, text)
 
 
-def _cover(field: Field, glob: q.Glob, target: Target) -> Node | None:
-    """An uncapped clause for every token that `glob` matches with short stars, and a few more."""
-    if (
-        not field.addressable
-        or target.schema.newer_engine
-        or sum(map(len, glob)) > _LONGEST_PATTERN
-    ):
-        return None
-    text = "".join(
-        FILLER * (part.count("?") + _FILLERS_PER_STAR * part.count("*"))
-        if place % 2
-        else _fill(part, FILLER, keep="-")
-        for place, part in enumerate(glob)
-    )
-    edits = text.count(FILLER)
-    return Spelled(field.name, f"{text}~{edits}") if edits <= _MOST_EDITS else None
+def _cover(field: Field, token: str, target: Target) -> Node:
+    """An uncapped clause for `token`, whatever characters it holds, and for a few more."""
+    if not field.addressable or target.schema.newer_engine or len(token) > _LONGEST_PATTERN:
+        return EVERYTHING
+    text = _fill(token, FILLER, keep="-")
+    return Spelled(field.name, f"{text}~{text.count(FILLER)}")
 
 
 def glob_test(glob: q.Glob) -> _TokenTest:

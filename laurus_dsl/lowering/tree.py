@@ -99,16 +99,10 @@ class Separate(Deferred, frozen=True):
 
 
 class Expansion(Deferred, frozen=True):
-    """A wildcard, to be replaced by the tokens that it matches if they are few, else by `scan`.
-
-    `cover` matches every such token of up to `longest` characters, and `overlong` longer ones.
-    """
+    """A wildcard, to be replaced by the tokens that it matches if they are few, else by `scan`."""
 
     pattern: q.Pattern
     accepts: Callable[[str], object]
-    cover: Node
-    overlong: Node | None
-    longest: int
     scan: Node
 
 
@@ -157,6 +151,13 @@ def deferred_in(node: Node) -> Iterator[Deferred]:
             pending.append(node.node)
         elif isinstance(node, Deferred):
             yield node
+
+
+def fields_in(node: Node) -> set[str]:
+    """The fields that an exact `node` searches."""
+    if isinstance(node, Bool):
+        return set().union(*map(fields_in, node.clauses))
+    return fields_in(node.node) if isinstance(node, Boosted) else {node.field}  # type: ignore[union-attr]
 
 
 def is_exact(node: Node) -> bool:

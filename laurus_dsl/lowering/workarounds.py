@@ -11,6 +11,7 @@ class Workaround(StrEnum):
     EARLY_STOP = "early-stop"
     UNSTABLE_TIES = "unstable-ties"
     SHUFFLED_PAGES = "shuffled-pages"
+    GHOSTS = "ghosts"
     EXPANSION_CAP = "expansion-cap"
     IGNORED_EXCLUSION = "ignored-exclusion"
     NO_ESCAPES = "no-escapes"
@@ -21,4 +22,5 @@ class Workaround(StrEnum):
     NEAREST_PER_SEGMENT = "nearest-per-segment"
     UNFILTERED_VECTORS = "unfiltered-vectors"
     CLAMPED_SIMILARITY = "clamped-similarity"
+    SKEWED_QUANTIZER = "skewed-quantizer"
     SHIFTING_FUSION = "shifting-fusion"

@@ -17,8 +17,6 @@ from laurus_dsl.mcp.tool import (
     tool,
 )
 from laurus_dsl.schema.changes import FieldChange
-from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.stored_bytes import SUFFIX
 
 type _FieldName = Annotated[str, Meta(description="The field's name")]
 type _FieldOption = Annotated[
@@ -92,24 +90,21 @@ def get_stats(index: Index) -> IndexStats:
 @tool(READS, "Failed to get schema")
 def get_schema(index: Index) -> SchemaJson:
     """Every field with its type and options. Read this before writing a query."""
-    schema = index.get_schema()
-    shown = schema.to_dict()
-    shown["fields"] = {name: shown["fields"][name] for name in _field_names(schema)}
-    return cast(SchemaJson, shown)
+    return cast(SchemaJson, index.get_schema().to_dict())
 
 
 @tool(CREATES, "Failed to add field")
 def add_field(index: Index, name: _FieldName, field_option_json: _FieldOption) -> FieldsChanged:
     """Add a field to the schema. Commits pending writes."""
     index.add_field(name, read_object(field_option_json, _BAD_OPTION))
-    return FieldsChanged(f"Field '{name}' added.", _field_names(index.schema))
+    return FieldsChanged(f"Field '{name}' added.", sorted(index.schema.fields))
 
 
 @tool(DESTROYS, "Failed to delete field")
 def delete_field(index: Index, name: _FieldName) -> FieldsChanged:
     """Remove a field, which puts its values out of reach. Commits pending writes."""
     index.delete_field(name)
-    return FieldsChanged(f"Field '{name}' deleted.", _field_names(index.schema))
+    return FieldsChanged(f"Field '{name}' deleted.", sorted(index.schema.fields))
 
 
 @tool(DESTROYS, "Failed to update field")
@@ -129,10 +124,4 @@ def update_field(
     change = index.update_field(name, option, reindex=reindex, dry_run=dry_run)
     done = f"Field '{name}' updated successfully."
     message = f"Dry run: change to field '{name}' classified." if dry_run else done
-    return FieldUpdated(message, change, _field_names(index.schema))
-
-
-def _field_names(schema: Schema) -> list[str]:
-    """Without the fields in which Bytes values are kept, which are no concern of a model's."""
-    hidden = {name + SUFFIX for name, field in schema.fields.items() if field.kind == "Bytes"}
-    return sorted(schema.fields.keys() - hidden)
+    return FieldUpdated(message, change, sorted(index.schema.fields))

@@ -5,12 +5,13 @@ to a filter, then judged on every hit: a checked clause by its test, and an exac
 a search of its own. A checked clause scores 1, times its boost.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from laurus_dsl.backends.base import Row
+from laurus_dsl.backends.base import ALL, Key, Row, Scored, key_of
+from laurus_dsl.diagnostics import quoted
 from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.tree import (
     EVERYTHING,
@@ -20,11 +21,12 @@ from laurus_dsl.lowering.tree import (
     Node,
     Separate,
     any_of,
+    fields_in,
     is_exact,
     unscored,
 )
-from laurus_dsl.running.run import Key, Run, Scored, key_of
-from laurus_dsl.running.streams import TIERS, engine_count, engine_rows
+from laurus_dsl.running.run import Run
+from laurus_dsl.running.streams import TIERS, engine_rows
 
 
 class _Judge(NamedTuple):
@@ -34,19 +36,19 @@ class _Judge(NamedTuple):
     ceiling: float
 
 
-def matches(run: Run, node: Node, first_page: int = TIERS[0]) -> Iterator[Row]:
+def matches(run: Run, node: Node, first_page: int | None = TIERS[0]) -> Iterator[Row]:
     """Every hit of a settled `node`, best first. `first_page` can change the order of ties."""
     return (engine_rows if is_exact(node) else _finished)(run, node, first_page)
 
 
-def unranked_matches(run: Run, *nodes: Node, first_page: int = 1_000) -> Iterator[Row]:
+def unranked_matches(run: Run, *nodes: Node, first_page: int | None = None) -> Iterator[Row]:
     """Every document that matches all of `nodes`, in index order."""
     return matches(run, unscored(*nodes), first_page)
 
 
 def count_matches(run: Run, node: Node) -> int:
     if is_exact(node):
-        return engine_count(run, node)
+        return run.backend.count(node, run.schema)
     return sum(1 for _ in unranked_matches(run, node))
 
 
@@ -100,7 +102,7 @@ def _flattened(node: Node) -> Bool:
     return Bool(must, node.should, prohibited, filters if must or filters else [EVERYTHING])
 
 
-def _finished(run: Run, node: Node, first_page: int) -> Iterator[Row]:
+def _finished(run: Run, node: Node, first_page: int | None) -> Iterator[Row]:
     root = _flattened(node)
     (must, loose_must), (filters, loose_filters) = _split(root.must), _split(root.filter)
     (should, loose_should), (must_not, loose_not) = _split(root.should), _split(root.must_not)
@@ -116,10 +118,12 @@ def _finished(run: Run, node: Node, first_page: int) -> Iterator[Row]:
     main = Bool(must, should, must_not, narrowing)
     among = [child for child in (*must, *filters) if child is not EVERYTHING]
     rest = Bool(loose_must, loose_should, loose_not, loose_filters)
-    judge, ceiling = _judge_of_group(run, rest, among, needs_optional=False)
+    sides = _SideSearches(run, main, among)
+    judge, ceiling = _judge_of_group(sides, rest, needs_optional=False)
+    sides.check_twins()
 
     waiting: list[tuple[float, int, Row]] = []
-    for place, row in enumerate(engine_rows(run, main, 4 * first_page)):
+    for place, row in enumerate(engine_rows(run, main, first_page and 4 * first_page)):
         # No later hit can score more than this.
         best_to_come = row.score + ceiling
         while waiting and -waiting[0][0] >= best_to_come:
@@ -136,35 +140,72 @@ def _finished(run: Run, node: Node, first_page: int) -> Iterator[Row]:
         yield heappop(waiting)[2]
 
 
-def _judge_of(run: Run, node: Node, among: Sequence[Node], scored: bool) -> _Judge:
-    """`among` is exact clauses that every judged hit matches, to keep side searches small."""
+class _SideSearches:
+    """Searches for exact clauses by themselves, to judge the hits of `main` by.
+
+    Hits are matched up by id and stored values. Chunks that differ only in unstored fields are
+    twins, and all that can be known is how many of them a clause on such a field matches.
+    """
+
+    def __init__(self, run: Run, main: Node, among: Sequence[Node]) -> None:
+        """`among` is exact clauses that every judged hit matches, to keep the searches small."""
+        self._run, self._main, self._among = run, main, among
+        self._on_unstored: list[dict[Key, list[float]]] = []
+
+    def judge(self, node: Node, scored: bool) -> _Judge:
+        schema = self._run.schema
+        is_stored = all(schema.is_always_stored(schema.queryable[name]) for name in fields_in(node))
+        among = self._among if is_stored else [self._main]
+        scores = self._scores(Bool(must=[node], filter=among) if scored else unscored(node, *among))
+        ids = {document_id for document_id, _ in scores}
+        ceiling = max(map(max, scores.values()), default=0.0)
+        if not is_stored:
+            self._on_unstored.append(scores)
+
+        def score(row: Row) -> float | None:
+            left = scores.get(key_of(row)) if row.id in ids else None
+            return left.pop() if left else None
+
+        return _Judge(score, ceiling)
+
+    def check_twins(self) -> None:
+        """Twins can stand in for one another, unless their scores or another search differ."""
+        if not any(self._on_unstored):
+            return
+        for key, twins in self._scores(self._main).items():
+            counts = [len(side.get(key, ())) for side in self._on_unstored]
+            splits = sum(0 < count < len(twins) for count in counts)
+            if splits > 1 or (splits and len({*twins}) > 1):
+                self._run.doubt(
+                    f"chunks of {quoted(key[0])} differ only in fields that are not stored"
+                )
+                return
+
+    def _scores(self, node: Node) -> dict[Key, list[float]]:
+        run, scores = self._run, defaultdict(list)
+        rows = run.fetch(Search(node, min(run.budget, ALL - 1)))
+        if len(rows) == run.budget:
+            run.out_of_budget(run.budget)
+        for row in rows:
+            scores[key_of(row)].append(row.score)
+        return scores
+
+
+def _judge_of(sides: _SideSearches, node: Node, scored: bool) -> _Judge:
     if isinstance(node, Checked):
         test = node.test
         return _Judge(lambda row: 1.0 if test(row.id, row.document) else None, 1.0)
     if isinstance(node, Boosted):
         factor = node.factor
-        inner, ceiling = _judge_of(run, node.node, among, scored and factor > 0)
+        inner, ceiling = _judge_of(sides, node.node, scored and factor > 0)
         return _Judge(lambda row: (score := inner(row)) and score * factor, ceiling * factor)
     if isinstance(node, Bool) and not is_exact(node):
-        return _judge_of_group(run, node, among, not (node.must or node.filter), scored)
-    exact = node.node if isinstance(node, Separate) else node
-
-    @cache
-    def scores() -> dict[Key, float]:
-        if not scored:
-            return dict.fromkeys(map(key_of, unranked_matches(run, exact, *among)), 0.0)
-        rows = run.fetch(Search(Bool(must=[exact], filter=among), run.budget))
-        if len(rows) == run.budget:
-            run.out_of_budget(run.budget)
-        return {key_of(row): row.score for row in rows}
-
-    ids = cache(lambda: {document_id for document_id, _ in scores()})
-    ceiling = max(scores().values(), default=0.0) if scored else 0.0
-    return _Judge(lambda row: scores().get(key_of(row)) if row.id in ids() else None, ceiling)
+        return _judge_of_group(sides, node, not (node.must or node.filter), scored)
+    return sides.judge(node.node if isinstance(node, Separate) else node, scored)
 
 
 def _judge_of_group(
-    run: Run, group: Bool, among: Sequence[Node], needs_optional: bool, scored: bool = True
+    sides: _SideSearches, group: Bool, needs_optional: bool, scored: bool = True
 ) -> _Judge:
     def judges(
         nodes: Sequence[Node], join: Callable[[list[Node]], Node], scored: bool
@@ -172,7 +213,7 @@ def _judge_of_group(
         # Exact siblings share one side search.
         exact, loose = _split(nodes)
         joined = [*loose, join(exact)] if exact else loose
-        return [_judge_of(run, child, among, scored) for child in joined]
+        return [_judge_of(sides, child, scored) for child in joined]
 
     must = judges(group.must, lambda nodes: Bool(must=nodes), scored)
     should = judges(group.should, any_of, scored)

@@ -6,12 +6,12 @@ from itertools import islice, zip_longest
 
 from msgspec import Struct
 
-from laurus_dsl.backends.base import Document, Row
+from laurus_dsl.backends.base import Document, Row, key_of
 from laurus_dsl.lowering.fusion import RRF, Fusion
 from laurus_dsl.lowering.search import QueryVector, Search
 from laurus_dsl.lowering.tree import Node, is_exact
 from laurus_dsl.running.finishing import matches
-from laurus_dsl.running.run import Run, key_of, keyed
+from laurus_dsl.running.run import Run, keyed
 from laurus_dsl.running.streams import TIERS, by_score_then_id, tiered_rows
 from laurus_dsl.running.vectors import DEPTHS, VectorRanking
 
@@ -57,14 +57,16 @@ def hybrid_rows(
 
 def _is_unclamped_at_the_top(run: Run, vector: QueryVector) -> bool:
     field = run.schema.fields[vector.field]
-    return field.options["distance"] in ("Cosine", "Angular")
+    return field.options["distance"] in ("Cosine", "Angular") and not field.ranks_at_random
 
 
 def _engine_fused(run: Run, search: Search, wanted: int) -> list[Row] | None:
     """The engine fuses twice its limit from each side. None if its hits may not fill the page."""
     if wanted >= search.limit:
         return None
-    rows = _in_order(run.fetch(search))
+    found = run.fetch(search)
+    run.forget(found)  # It is the whole answer or no part of it.
+    rows = _in_order(found)
     # Ties at the engine's cut fall in hash order.
     return rows if len(rows) >= wanted and rows[wanted - 1].score > rows[-1].score else None
 

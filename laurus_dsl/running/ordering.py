@@ -73,7 +73,7 @@ def sorted_rows(run: Run, node: Node, keys: Sequence[SortKey], wanted: int | Non
         return -indexed if indexed and descending else indexed
 
     def within(bound: float) -> Node:
-        # A float can come back from the engine's store a digit off what it indexed.
+        # A float that another tool wrote can come back a digit off what was indexed.
         bound = max(LOWEST, min(-LOWEST, bound + abs(bound) * 1e-14))
         return Between(field.name, -bound, None) if descending else Between(field.name, None, bound)
 
@@ -129,12 +129,15 @@ def _contenders(
     bound: float | None = None
     enough: float | None = None
     stride = 0.0
+    first_read = len(run.reads)
     for _ in range(_ROUNDS):
+        last_round = len(run.reads)
         clauses = [node] if bound is None else [node, within(bound)]
         rows = list(islice(unranked_matches(run, *clauses, first_page=size), size))
         limit = inf if bound is None else bound
         values = sorted(m for row in rows if (m := measure(row)) is not None and m <= limit)
         if len(rows) < size and (bound is None or len(values) >= wanted):
+            del run.reads[first_read:last_round]  # This round proves itself.
             return iter(rows)
         if len(values) >= wanted:
             first_sample, enough = enough is None, values[wanted - 1]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from laurus_dsl.backends.base import Row
+from laurus_dsl.backends.base import Row, Scored
 from laurus_dsl.lowering.plan import Plan
 from laurus_dsl.lowering.tree import EVERYTHING, NOTHING, Checked, Node, any_of, unscored
 from laurus_dsl.running.finishing import matches, unranked_matches
 from laurus_dsl.running.hybrid import hybrid_rows
 from laurus_dsl.running.ordering import Measure, distance_measure, nearest_rows, sorted_rows
-from laurus_dsl.running.run import Run, Scored
+from laurus_dsl.running.run import Run
 from laurus_dsl.running.settling import looked_up, settle
 from laurus_dsl.running.streams import engine_rows
 from laurus_dsl.running.vectors import VectorRanking, query_vectors

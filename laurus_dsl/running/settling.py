@@ -6,6 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from laurus_dsl.backends.base import Scored, key_of
 from laurus_dsl.lowering.geo import lower_has_point, lower_within
 from laurus_dsl.lowering.tree import (
     AroundDocument,
@@ -20,7 +21,7 @@ from laurus_dsl.lowering.tree import (
 )
 from laurus_dsl.running.expansion import expand
 from laurus_dsl.running.ordering import distance_measure, nearest_rows
-from laurus_dsl.running.run import Run, Scored, key_of
+from laurus_dsl.running.run import Run
 from laurus_dsl.semantics import query as q
 
 # Two distances that differ by less may fall on either side of a radius between them.
@@ -75,6 +76,8 @@ def _nearest_sphere(run: Run, closest: Closest) -> Node:
     if next_out - last > resolution:
         return sphere
     chosen = {key_of(row) for row in rows[:count]}
+    if key_of(rows[count]) in chosen:
+        run.doubt("identical chunks tie for the last place among the nearest")
     return Checked(
         sphere,
         closest.span,

@@ -4,17 +4,19 @@ The engine is asked for ever deeper lists, and a hit is passed on once nothing u
 Where the engine's scores run out or the filter is narrow, stored vectors are scored here instead.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence, Sized
 from heapq import nsmallest
 from itertools import islice
+from math import hypot
 
-from laurus_dsl.backends.base import Row
+from laurus_dsl.backends.base import Key, Row, Scored, key_of
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.lowering.search import QueryVector, Search
 from laurus_dsl.lowering.text import lower_term
 from laurus_dsl.lowering.tree import EVERYTHING, Node, any_of, is_exact
 from laurus_dsl.running.finishing import unranked_matches
-from laurus_dsl.running.run import Key, Run, Scored, key_of, keyed
+from laurus_dsl.running.run import Run, keyed
 from laurus_dsl.running.streams import TIERS, has_more_than
 from laurus_dsl.schema.fields import ID_FIELD
 from laurus_dsl.schema.values import Unfit, to_vector
@@ -54,8 +56,15 @@ def query_vectors(run: Run, clauses: Sequence[q.Similar]) -> list[QueryVector]:
             and (fault := vector_fault(field, value))
         ):
             raise run.refusal("bad-vector", clause.span, fault)
+        if field.has_product_quantizer and field.options["distance"] == "Cosine":
+            value = value if isinstance(value, str) else _unit(value)  # `skewed-quantizer`
         vectors.append(QueryVector(field.name, value, clause.weight))
     return vectors
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = hypot(*vector)
+    return [number / length for number in vector]
 
 
 def _depths(tiers: Sequence[int], sent: Sized) -> Iterator[int]:
@@ -90,7 +99,9 @@ class VectorRanking:
             and is_exact(restriction)
             and run.backend.runs_beside_vectors(restriction, as_filter=True)
         )
-        self._passes: dict[Key, bool] = {}
+        self._misranked = any(field.ranks_at_random for field in fields)
+        #: How many of the chunks with each id and stored values pass the restriction.
+        self._passes: dict[Key, int] = {}
 
     def rows(self, wanted: int, tiers: Sequence[int] = DEPTHS) -> Iterator[Row]:
         """At least the first `wanted` hits, in one order whatever `wanted` is."""
@@ -99,6 +110,11 @@ class VectorRanking:
         if allowed is not None and self._scorable:
             yield from self._scored_here(iter(allowed), sent, wanted)
             return
+        if self._misranked and self._scorable:
+            yield from self._scored_here(self._all_matches(), sent, wanted)
+            return
+        if self._misranked:
+            self._run.doubt("product quantization ranks almost at random under this distance")
         unsure: dict[_RowKey, Row] = {}
         for depth in _depths(tiers, sent):
             lists = [self._engine_list(vector, depth) for vector in self._vectors]
@@ -189,14 +205,14 @@ class VectorRanking:
             return rows
         run, passes = self._run, self._passes
         new = [key for key, _ in rows if key not in passes]
-        passes.update(dict.fromkeys(new, False))
+        passes.update(dict.fromkeys(new, 0))
         ids = list(dict.fromkeys(document_id for document_id, _ in new))
         for start in range(0, len(ids), _IDS_PER_REQUEST):
             batch = ids[start : start + _IDS_PER_REQUEST]
             terms = [lower_term(q.Term(0, 0, ID_FIELD, each), run.target) for each in batch]
-            passing = unranked_matches(run, any_of(terms), self._restriction)
-            passes.update(dict.fromkeys(map(key_of, passing), True))
-        return {key: row for key, row in rows.items() if passes[key[0]]}
+            passing = unranked_matches(run, any_of(terms), self._restriction, first_page=_BATCH)
+            passes.update(Counter(map(key_of, passing)))
+        return {key: row for key, row in rows.items() if key[1] <= passes[key[0]]}
 
     def _scored_here(self, rows: Iterator[Row], sent: set[_RowKey], wanted: int) -> list[Row]:
         from laurus_dsl.running.similarity import similarities

@@ -9,9 +9,10 @@ from typing import Any
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
+from laurus_dsl.nesting import check_nesting
+from laurus_dsl.schema.companions import owner_of
 from laurus_dsl.schema.fields import VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.stored_bytes import SUFFIX, restore_bytes
 from laurus_dsl.schema.values import CONVERTERS, Unfit, infer_kind, plain, to_text, to_vector
 
 
@@ -70,9 +71,9 @@ def validate_document(
 
 
 def unfit_value(document_id: str, name: str, value: object, reason: str) -> DocumentError:
-    return DocumentError(
-        f"Document {quoted(document_id)}, field {quoted(name)}: {_shown(value)} {reason}."
-    )
+    where = f"Document {quoted(document_id)}, field {quoted(name)}"
+    check_nesting(value, lambda message: DocumentError(f"{where}: {message}."))
+    return DocumentError(f"{where}: {_shown(value)} {reason}.")
 
 
 def undeclared_fields(schema: Schema, documents: Iterable[Mapping[str, Any]]) -> list[Field]:
@@ -96,10 +97,7 @@ def public_fields(document: Mapping[str, Any]) -> dict[str, Any]:
     fields.pop("_id", None)
     for name, value in document.items():
         kind = type(value)
-        if kind is str:
-            if SUFFIX in name and name.endswith(SUFFIX):
-                restore_bytes(fields, name)
-        elif kind is tuple:
+        if kind is tuple:
             fields[name] = _public_point(value)
         elif kind is list and value and type(value[0]) is tuple:
             fields[name] = [_public_point(point) for point in value]
@@ -120,7 +118,7 @@ def _declares_field(schema: Schema, document_id: str, name: object, value: Any) 
         return False
     if schema.dynamic_field_policy == "Ignore":
         return False
-    if not (isinstance(name, str) and name.isprintable() and name.strip()) or name.endswith(SUFFIX):
+    if not (isinstance(name, str) and name.isprintable() and name.strip()) or owner_of(name):
         raise DocumentError(f"{where}: {_shown(name)} cannot be a field's name.")
     if name.startswith("_"):
         raise DocumentError(f"{where}: {quoted(name)} starts with `_`, which the engine reserves.")

@@ -66,6 +66,16 @@ class Field(Struct, frozen=True):
         return bool(self.options.get("multi_valued"))
 
     @property
+    def has_product_quantizer(self) -> bool:
+        return isinstance(self.options.get("quantizer"), Mapping)
+
+    @property
+    def ranks_at_random(self) -> bool:
+        """Product quantization measures straight lines, whatever the field's distance."""
+        metric = self.options.get("distance")
+        return self.has_product_quantizer and metric not in ("Cosine", "Euclidean")
+
+    @property
     def label(self) -> str:
         """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
         if self.is_vector and "dimension" in self.options:
@@ -74,6 +84,15 @@ class Field(Struct, frozen=True):
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         return {self.kind: dict(self.options)}
+
+
+class Embedding(Struct, frozen=True):
+    """How the client fills a vector field."""
+
+    #: None for an embedder without a name.
+    model: str | None = None
+    #: The fields whose text is embedded when a document comes without the vector.
+    sources: tuple[str, ...] = ()
 
 
 ID_FIELD = Field("_id", "Text", {}, analyzer=KEYWORD)

@@ -9,6 +9,7 @@ import msgspec
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_toml
+from laurus_dsl.schema.companions import BYTES, EXACT, UNSTORED, Repairs, embeddings_in, owner_of
 from laurus_dsl.schema.fields import ID_FIELD, NEWER_OPTIONS, Field, read_field
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
@@ -38,6 +39,18 @@ class Schema:
         self._declares_id = "_id" in fields and fields["_id"].is_keyword
         if self._declares_id:
             del fields["_id"]
+        #: The hidden fields that belong to others, by name.
+        self.companions = {
+            name: fields.pop(name)
+            for name, field in list(fields.items())
+            if owner_of(name) in fields and not field.indexed
+        }
+        pending = _section(data, "pending_reindex", tuple[str, ...]) or ()
+        self.repairs = Repairs(
+            [name for name in self.companions if name.endswith((BYTES, EXACT))],
+            {name: f.dimension for name, f in fields.items() if name in pending and f.is_vector},
+        )
+        self.embeddings = embeddings_in(self.companions)
         self.fields: Mapping[str, Field] = fields
         #: The fields that a query may name: the declared ones and `_id`.
         self.queryable: Mapping[str, Field] = {**self.fields, "_id": ID_FIELD}
@@ -85,8 +98,9 @@ class Schema:
         """The top-level keys as they were given, known or not."""
         return tuple(self._data)
 
-    def to_dict(self) -> dict[str, Any]:
-        fields = {"_id": _DECLARED_ID, **self.fields} if self._declares_id else self.fields
+    def to_dict(self, *, companions: bool = False) -> dict[str, Any]:
+        fields = {"_id": _DECLARED_ID} if self._declares_id else {}
+        fields |= {**self.fields, **(self.companions if companions else {})}
         return {
             **{key: value for key, value in self._data.items() if value},
             "default_fields": list(self.default_fields),
@@ -97,13 +111,13 @@ class Schema:
     def to_json(self) -> str:
         return msgspec.json.encode(self.to_dict()).decode()
 
-    def to_toml(self) -> str:
+    def to_toml(self, *, companions: bool = False) -> str:
         """The form of the engine's `schema.toml`."""
-        return msgspec.toml.encode(without_nulls(self.to_dict())).decode()
+        return msgspec.toml.encode(without_nulls(self.to_dict(companions=companions))).decode()
 
     def with_fields(self, fields: Iterable[Field]) -> Schema:
         """A copy in which `fields` are added, or replace those of their names."""
-        data = self.to_dict()
+        data = self.to_dict(companions=True)
         data["fields"].update({field.name: field.to_dict() for field in fields})
         return Schema(data)
 
@@ -123,9 +137,16 @@ class Schema:
         runs = isinstance(definition, Mapping) and definition.get("type") != "precomputed"
         return name if runs else None
 
+    def is_always_stored(self, field: Field) -> bool:
+        return field.stored and field.name + UNSTORED not in self.companions
+
+    def companions_of(self, name: str) -> list[str]:
+        return [other for other in self.companions if owner_of(other) == name]
+
     def without_field(self, name: str) -> Schema:
-        data = self.to_dict()
-        del data["fields"][name]
+        data = self.to_dict(companions=True)
+        for gone in (*self.companions_of(name), name):
+            del data["fields"][gone]
         for key in ("default_fields", "pending_reindex"):
             data[key] = [other for other in data.get(key, ()) if other != name]
         return Schema(data)

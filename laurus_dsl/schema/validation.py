@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.analysis import BUILT_IN
+from laurus_dsl.schema.companions import owner_of
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.stored_bytes import SUFFIX
 
 
 class _Rule(NamedTuple):
@@ -179,9 +179,9 @@ def validate_field(field: Field, schema: Schema) -> None:
         raise SchemaError(f"{where}: a name must be visible text.")
     if field.name.startswith("_"):
         raise SchemaError(f"{where}: the engine reserves names that start with `_`.")
-    owner = schema.fields.get(field.name.removesuffix(SUFFIX))
-    if field.name.endswith(SUFFIX) and not (owner and owner.kind == "Bytes"):
-        raise SchemaError(f"{where}: names that end in `{SUFFIX}` are kept for Bytes fields.")
+    if owner := owner_of(field.name):
+        ending = quoted(field.name.removeprefix(owner))
+        raise SchemaError(f"{where}: names that end in {ending} are kept for hidden fields.")
     if field.is_vector and (field.name.startswith(".") or {"/", "\\", ":"} & {*field.name}):
         raise SchemaError(
             f"{where}: the engine names files after vector fields, "
@@ -201,6 +201,11 @@ def validate_field(field: Field, schema: Schema) -> None:
                 f"{where}: product quantization needs an Hnsw field "
                 "whose dimension is a multiple of `subvector_count`."
             )
+    if field.ranks_at_random:
+        raise SchemaError(
+            f"{where}: product quantization ranks almost at random under {options['distance']}. "
+            "Use Cosine, which orders as Angular does, or Euclidean, or leave out the quantizer."
+        )
     spec = options.get("analyzer")
     if spec == "japanese" and spec not in schema.analyzers:
         raise SchemaError(

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.display.problems import printable
 from laurus_dsl.editor.checking import findings
 from laurus_dsl.editor.completion import ValueSource, complete, matching
@@ -139,7 +138,7 @@ class Assistant:
 
     def _for_argument(self, statement: Statement, given: list[Argument]) -> Iterator[Suggestion]:
         session, (kind, start, typed) = self._session, given[-1]
-        fields = visible_fields(session.schema) if session.schema else []
+        fields = session.schema.fields.values() if session.schema else []
         choices: dict[str, str] = {}
         if kind in ("FILE", "TARGET"):
             yield from _paths(typed, start, directories_only=kind == "TARGET")

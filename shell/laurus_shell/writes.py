@@ -9,7 +9,6 @@ import msgspec
 
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.answers import note
-from laurus_dsl.display.hits import visible_fields
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.nesting import parse_json
 from laurus_dsl.schema.model import Schema
@@ -35,7 +34,7 @@ def describe(session: Session) -> str:
         return f"No index is open. {HOW_TO_CONNECT}"
     if not index.exists:
         return f"There is no index at {index.location} yet. {HOW_TO_CREATE}"
-    documents, fields = index.get_stats().document_count, len(visible_fields(index.schema))
+    documents, fields = index.get_stats().document_count, len(index.schema.fields)
     return (
         f"Connected to {index.location}: {counted(documents, 'document')}, "
         f"{counted(fields, 'field')}."

@@ -4,9 +4,12 @@ import pytest
 
 from laurus_dsl.backends.wire_schema import encode_schema
 from laurus_dsl.errors import DocumentError, UsageError
+from laurus_dsl.index import store
 from laurus_dsl.index.opening import connect
+from laurus_dsl.loading import LoadOptions, load_file
 from laurus_dsl.schema.model import Schema
 from support.loopback import LoopbackServer, Servicer
+from support.servers import fresh_index
 from support.stored import SCHEMA
 
 
@@ -80,3 +83,30 @@ def test_a_field_that_the_engine_embeds_takes_no_client_embedder(tmp_path):
         pytest.raises(UsageError, match="embeds `vec` itself"),
     ):
         index.put_document("a", {"vec": "text"})
+
+
+def test_a_vector_is_filled_from_its_recorded_sources(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "load_model", Lengths)
+    (tmp_path / "notes.csv").write_text("id,text,more\na,four,x\nb,seven,\n")
+    embed = LoadOptions(embed={"v": ["text", "more"]})
+    with fresh_index(kind, tmp_path / "index", embedders={"v": Lengths()}) as index:
+        load_file(index, tmp_path / "notes.csv", embed)
+    with fresh_index(kind, tmp_path / "index") as index:
+        load_file(index, tmp_path / "notes.csv")
+        index.put_documents({"c": {"text": "xy"}, "d": {"text": "x", "v": [5, 5]}, "e": {}})
+        vectors = [index.get_documents(id)[0].get("v") for id in "abcde"]
+        assert vectors == [[1, 7], [1, 5], [1, 2], [5, 5], None]
+        assert index.remembered_models() == {"v": "lengths"}
+
+
+def test_the_first_releases_notes_are_read(tmp_path):
+    with connect(tmp_path) as index:
+        index.create_index(SCHEMA)
+    notes = '{"version":1,"models":{"vec":"old/model"},"deleted":[],"unstored":["title"]}'
+    (tmp_path / "laurus-dsl.json").write_text(notes)
+    (tmp_path / "rows.csv").write_text("id,title\na,x\n")
+    with connect(tmp_path) as index:
+        assert index.remembered_models() == {"vec": "old/model"}
+        assert not index.search("title:x*").complete
+        with pytest.raises(UsageError, match="Pass --embed vec="):
+            load_file(index, tmp_path / "rows.csv")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from laurus_dsl.backends import rebuild
+from laurus_dsl.backends import embedded
 from laurus_dsl.errors import EngineError, SchemaError
 from laurus_dsl.lowering.tree import Between, Token, Tokens
 from laurus_dsl.schema.model import Schema
@@ -127,6 +127,19 @@ def test_a_new_dimension_discards_the_vectors(filled):
     filled.commit()
     assert near(filled, (1, 1, 1)) == ["new"]
     assert found(filled) == ["0", "1", "2", "new", "pair"]
+    assert "vec" not in filled.get_documents("1")[0]
+    assert [hit.id for hit in filled.search("+year:* vec:[1, 1, 1]").hits] == []
+
+
+@pytest.mark.parametrize("kind", ["server"])
+def test_a_server_refuses_changes_that_would_leave_old_values_behind(filled):
+    with pytest.raises(SchemaError, match="cannot turn the Integer values of `year` into Text"):
+        filled.update_field("year", {"Text": {}}, reindex=True)
+    with pytest.raises(SchemaError, match="discarded vectors"):
+        filled.update_field(
+            "vec", {"Flat": {"dimension": 2, "distance": "Euclidean"}}, reindex=True
+        )
+    assert filled.update_field("price", {"Text": {}}, reindex=True) == "reindex"
 
 
 @pytest.mark.parametrize("name", ["year", "vec"])
@@ -152,7 +165,7 @@ def test_retyping_a_vector_field_is_refused_where_it_would_corrupt(filled):
 @pytest.mark.parametrize("kind", ["embedded"])
 class TestEmbeddedRebuild:
     def test_copies_every_page_of_every_segment(self, index, monkeypatch):
-        monkeypatch.setattr(rebuild, "_PAGE", 7)
+        monkeypatch.setattr(embedded, "_PAGE", 35)
         index.create_index(SCHEMA)
         for count in (40, 25, 10):
             index.put_documents(edition("old", count))

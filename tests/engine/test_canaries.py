@@ -71,6 +71,25 @@ def pages_of_a_range_overlap_after_a_merge(engine):
     return len({hit for page in pages for hit in page}) < sum(map(len, pages))
 
 
+@canary(Workaround.GHOSTS)
+def an_empty_segment_lists_deleted_documents(engine):
+    for length in range(1, 105):
+        commit(engine, [{"t": "word " * length}])
+    return "unknown_0" in ids(engine, '(-_id:"")', limit=1000)
+
+
+@canary(Workaround.SKEWED_QUANTIZER)
+def a_long_query_vector_misleads_product_quantization(_):
+    quantizer = "quantizer = {ProductQuantization = {subvector_count = 8}}"
+    engine = laurus.Index(
+        schema=laurus.Schema.from_toml(f"[fields.v.Hnsw]\ndimension = 8\n{quantizer}")
+    )
+    rng = random.Random(1)
+    commit(engine, [{"v": [rng.gauss() for _ in range(8)]} for _ in range(400)])
+    short, long = ([length, *[0.0] * 7] for length in (1.0, 4.0))
+    return ids(engine, laurus.VectorQuery("v", short)) != ids(engine, laurus.VectorQuery("v", long))
+
+
 @canary(Workaround.EXPANSION_CAP)
 def a_wildcard_stops_at_fifty_tokens(engine):
     commit(engine, [{"t": f"pre{n}"} for n in range(60)])

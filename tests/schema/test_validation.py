@@ -39,7 +39,7 @@ def analyzer(tokenizer="whitespace", **parts):
         (field({"Text": {}}, "_hidden"), "reserves"),
         (field({"Integer": {}}, "_id"), "reserves"),
         (field({"Text": {}}, " "), "visible text"),
-        (field({"Text": {}}, "a#bytes"), "kept for Bytes"),
+        (field({"Text": {}}, "a#bytes"), "kept for hidden fields"),
         (field({"Flat": {}}, "../up"), "omit slashes"),
         (field({"Flat": {}}, ".."), "names files"),
         ({**field({"Text": {}}, "title"), "default_fields": ["titel"]}, "Did you mean `title`"),

@@ -74,7 +74,7 @@ class Servicer:
         return {"applied": len(request.documents)}
 
     def GetDocuments(self, request, context):
-        found = self.backend.get_documents(request.id)
+        found = self.backend._read(lambda engine: engine.get_documents(request.id))
         return {"documents": [self._encoded(one, common_pb2.Document()) for one in found]}
 
     def DeleteDocuments(self, request, context):
@@ -88,6 +88,9 @@ class Servicer:
         for id, score, document in self._hits(request):
             self._encoded(document, response.results.add(id=id, score=score).document)
         return response
+
+    def SearchStream(self, request, context):
+        return iter(self.Search(request, context).results)
 
     def _hits(self, request):
         limit, offset = request.limit or 10, request.offset
@@ -118,7 +121,11 @@ class Servicer:
         decoded = (
             (entry.id, decode_document(entry.id, entry.document)) for entry in request.documents
         )
-        return [(id, validate_document(schema, id, fields, lists=False)) for id, fields in decoded]
+        return [(id, self._validated(schema, id, fields)) for id, fields in decoded]
+
+    def _validated(self, schema, id, fields):
+        hidden = {name: fields.pop(name) for name in schema.companions if name in fields}
+        return validate_document(schema, id, fields, lists=False) | hidden
 
     def _encoded(self, document, message):
         fields = {name: value for name, value in document.items() if name != "_id"}
@@ -164,9 +171,10 @@ def _handler(function, method):
             context.abort(grpc.StatusCode.INTERNAL, f"Error: Invalid argument: {error}")
         return response_type(**response) if isinstance(response, dict) else response
 
-    return grpc.unary_unary_rpc_method_handler(
-        handle, GetMessageClass(method.input_type).FromString, response_type.SerializeToString
-    )
+    streams = method.server_streaming
+    return (
+        grpc.unary_stream_rpc_method_handler if streams else grpc.unary_unary_rpc_method_handler
+    )(handle, GetMessageClass(method.input_type).FromString, response_type.SerializeToString)
 
 
 class LoopbackServer:

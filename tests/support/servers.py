@@ -42,7 +42,8 @@ def free_port() -> int:
 class LaurusServer:
     """A real `laurus serve` on 127.0.0.1, which keeps its port across restarts."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, workers=2):
+        self.workers = workers
         self.directory = Path(directory)
         self.binary = require_laurus()
         self.port = free_port()
@@ -59,7 +60,8 @@ class LaurusServer:
         address = ["--host", "127.0.0.1", "--port", str(self.port)]
         self.process = subprocess.Popen(
             [self.binary, "--index-dir", self.directory, "serve", *address],
-            env={name: value for name, value in os.environ.items() if "LAURUS_" not in name},
+            env={name: value for name, value in os.environ.items() if "LAURUS_" not in name}
+            | {"TOKIO_WORKER_THREADS": str(self.workers)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
