@@ -5,6 +5,7 @@ import json
 import sys
 
 from laurus_dsl.cli.options import add_index_options, optional_index
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.display.problems import print_diagnostics
@@ -12,7 +13,7 @@ from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     add_query_options(parser)
     add_index_options(parser, schema=True)
 

@@ -6,13 +6,14 @@ import msgspec
 
 from laurus_dsl.cli.compile import compile_without_index
 from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.display.explanation import explanation_lines
 from laurus_dsl.display.problems import print_diagnostics
 from laurus_dsl.index.explaining import explain
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     add_query_options(parser)
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_index_options(parser, schema=True)

@@ -3,13 +3,14 @@
 import argparse
 
 from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.display.answers import EXPORT_FORMATS, export
 from laurus_dsl.lowering.sorting import names_in
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_query_options(parser, paging=False)
+def configure(parser: Parser) -> None:
+    add_query_options(parser, "-o", paging=False)
     add_index_options(parser)
     output = parser.add_argument_group("output")
     output.add_argument("-o", "--output", metavar="FILE", help="replaced only once all is written")

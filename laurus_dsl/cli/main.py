@@ -1,12 +1,12 @@
 """Choose a subcommand, and turn its errors into a message and an exit code."""
 
-import argparse
 import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.errors import LaurusError
 
 # Each has a module of its name with `configure(parser)` and `run(args) -> int`. Only the chosen
@@ -32,17 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="laurus-dsl",
-        description="Check, compile and run laurus queries.",
-        suggest_on_error=True,
-    )
+    parser = Parser(prog="laurus-dsl", description="Check, compile and run laurus queries.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     chosen = argv[0] if argv and argv[0] in COMMANDS else None
     for name in [chosen] if chosen else COMMANDS:
-        command = commands.add_parser(
-            name, help=COMMANDS[name], description=COMMANDS[name] + ".", suggest_on_error=True
-        )
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name] + ".")
         if chosen:
             module = import_module(f"laurus_dsl.cli.{name}")
             module.configure(command)

@@ -1,10 +1,10 @@
 """The options that go with a query."""
 
 import argparse
-import re
 import sys
 from typing import Any
 
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
@@ -12,7 +12,7 @@ from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.syntax.parser import MAX_BYTES
 
 
-def add_query_options(parser: argparse.ArgumentParser, *, paging: bool = True) -> None:
+def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:
     """Without `paging`, the query may be left out, and then means every document."""
     optional: dict[str, Any] = {} if paging else {"nargs": "?", "default": "*"}
     parser.add_argument(
@@ -33,18 +33,7 @@ def add_query_options(parser: argparse.ArgumentParser, *, paging: bool = True) -
         parser.add_argument(
             "--boost", action="append", default=[], metavar="FIELD=N", help="weigh a field"
         )
-    take_leading_dashes(parser)
-
-
-def take_leading_dashes(parser: argparse.ArgumentParser) -> None:
-    """Let `-spam` and `--sort -year` be values. argparse has no public way to say so."""
-    parse_optional = parser._parse_optional
-
-    def only_known(argument: str) -> Any:
-        is_value = re.match("-[^-]", argument) and argument not in parser._option_string_actions
-        return None if is_value else parse_optional(argument)
-
-    parser._parse_optional = only_known  # type: ignore[method-assign,assignment]
+    parser.short_options = ("-h", *short_options)
 
 
 def _read_query(argument: str) -> str:

@@ -3,13 +3,14 @@
 import argparse
 
 from laurus_dsl.cli.options import add_index_options, required_index
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.display.answers import show_count, show_search, show_value_counts
 from laurus_dsl.display.records import FORMATS
 from laurus_dsl.lowering.sorting import names_in
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     add_query_options(parser)
     add_index_options(parser)
     output = parser.add_argument_group("output")

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from laurus_dsl.cli.main import exit_code_of
 from laurus_dsl.cli.options import add_index_options, optional_index
-from laurus_dsl.cli.query_options import take_leading_dashes
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.records import FORMATS
 from laurus_dsl.errors import LaurusError
@@ -18,14 +18,13 @@ from laurus_shell.statements import read_statements, recognise, typed_statements
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return exit_code_of(lambda: _run(_parse(sys.argv[1:] if argv is None else argv)))
+    return exit_code_of(lambda: _run(_parse(argv)))
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = Parser(
         prog="laurus-shell",
         description="Search and change a laurus index. With -c, -f or piped input, run a script.",
-        suggest_on_error=True,
     )
     parser.add_argument(
         "-c",
@@ -49,7 +48,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--history", metavar="FILE", help="keep the history here (LAURUS_HISTORY)")
     parser.add_argument("--vi", action="store_true", help="edit with vi's keys")
     add_index_options(parser, schema=True)
-    take_leading_dashes(parser)
+    parser.short_options = ("-h", "-c", "-f")
     return parser.parse_args(argv)
 
 

@@ -13,11 +13,10 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus, is_done, renderer_height_is_known
-from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.formatted_text.utils import split_lines
+from prompt_toolkit.formatted_text import StyleAndTextTuples, split_lines
 from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
-from prompt_toolkit.layout import ConditionalContainer
+from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
@@ -119,7 +118,6 @@ class _Prompt:
             completer=self._editing,
             history=self._history,
             auto_suggest=AutoSuggestFromHistory(),
-            bottom_toolbar=self._toolbar,
             key_bindings=self._keys(),
             multiline=True,
             interrupt_exception=_LineDropped,
@@ -132,11 +130,13 @@ class _Prompt:
             style=Style.from_dict(_STYLE),
             output=None if sys.stdout.isatty() else create_output(always_prefer_tty=True),
         )
-        # prompt_toolkit hides the toolbar on terminals that do not report the cursor's place.
-        toolbar = self._prompt.layout.container.get_children()[-1]
-        if isinstance(toolbar, ConditionalContainer):
-            typing = Condition(lambda: bool(self._prompt.default_buffer.text))
-            toolbar.filter = ~is_done & (renderer_height_is_known | typing)
+        # The session's own toolbar never shows on terminals that do not report the cursor's place.
+        buffer = self._prompt.default_buffer
+        toolbar = ConditionalContainer(
+            Window(FormattedTextControl(self._toolbar), height=1, style="class:bottom-toolbar"),
+            ~is_done & (renderer_height_is_known | Condition(lambda: bool(buffer.text))),
+        )
+        self._prompt.app.layout = Layout(HSplit([self._prompt.layout.container, toolbar]), buffer)
 
     def read(self) -> str:
         if self._history.failure and not self._history_warned:

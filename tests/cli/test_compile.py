@@ -5,7 +5,9 @@ import json
 import pytest
 
 from laurus_dsl import connect
+from laurus_dsl.cli import search
 from laurus_dsl.cli.main import main
+from laurus_dsl.cli.parser import Parser
 
 SCHEMA = {"fields": {"title": {"Text": {}}, "year": {"Integer": {}}}}
 
@@ -64,3 +66,21 @@ def test_explain_with_an_index_counts_each_clause(tmp_path, capsys):
         "  ├─ required: title has the word `rust`  (2 documents)",
         "  └─ required: year is at least 2  (0 documents)",
     ]
+
+
+@pytest.mark.parametrize("word", ["-hello", "-o", "-open:true", "-5", "-5x", "-a b", "-x=1"])
+def test_a_word_with_one_dash_is_a_value(word):
+    parser = Parser()
+    search.configure(parser)
+    args = parser.parse_args([word, "--sort", word, "--param", word, "--fields", word])
+    assert (args.query, args.sort, args.param, args.fields) == (word, word, [word], [word])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["a", "-b"], "unrecognized arguments: -b"), (["a", "--limit", "-x"], "int value: '-x'")],
+)
+def test_usage_errors_show_such_a_word_as_typed(capsys, arguments, message):
+    with pytest.raises(SystemExit):
+        main(["search", *arguments])
+    assert message in capsys.readouterr().err

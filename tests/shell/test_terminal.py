@@ -41,6 +41,11 @@ def test_typing_a_query(library):
         assert shell.type(CTRL_D).finish() == 0
 
 
+def test_the_toolbar_shows_where_the_cursor_is_not_reported(library):
+    with Terminal("laurus-shell", PROMPT_TOOLKIT_NO_CPR="1") as shell:
+        shell.ready().type("yaer:5").wait("Did you mean `year`?")
+
+
 def test_history_is_private_and_comes_back(library):
     with Terminal("laurus-shell") as shell:
         for line in ("handbook OR systems", " secret", "(spam\rjava)"):
