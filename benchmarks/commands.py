@@ -9,9 +9,10 @@ import tempfile
 from functools import partial
 
 from benchmarks.exactness import fill
-from benchmarks.harness import DSL, SHELL, Figure, Vocabulary, cost, duration, timed
+from benchmarks.harness import Figure, Vocabulary, cost, duration, timed
 from laurus_dsl import connect
 from tests.support.mcp_clients import OURS, bare_client
+from tests.support.programs import DSL, SHELL
 from tests.support.servers import LaurusServer, laurus_binary
 
 SEARCH = "`laurus-dsl search`"

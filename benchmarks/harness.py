@@ -7,10 +7,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-DSL, SHELL = (Path(sys.executable).with_name(name) for name in ("laurus-dsl", "laurus-shell"))
 # A child's peak memory counts the process that started it, so a small one stands between.
 _GO_BETWEEN = """
 import resource, subprocess, sys, time

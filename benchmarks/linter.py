@@ -6,7 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import DSL, Figure, Vocabulary, cost
+from benchmarks.harness import Figure, Vocabulary, cost
+from tests.support.programs import DSL
 
 SCHEMA = Path(__file__).parents[1] / "examples" / "schemas" / "articles.toml"
 QUERIES = 100_000

@@ -10,9 +10,10 @@ from typing import Any
 
 import laurus
 
-from benchmarks.harness import DSL, Figure, Vocabulary, cost, timed
+from benchmarks.harness import Figure, Vocabulary, cost, timed
 from laurus_dsl.loading import check_stream
 from laurus_dsl.schema.model import Schema
+from tests.support.programs import DSL
 from tests.support.servers import laurus_binary
 
 SIZES = (10_000, 40_000)

@@ -11,11 +11,12 @@ import pexpect
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
-from benchmarks.harness import DSL, SHELL, Figure, Vocabulary, cost, timed
+from benchmarks.harness import Figure, Vocabulary, cost, timed
 from laurus_dsl import Schema, connect
 from laurus_shell.assistant import Assistant
 from laurus_shell.prompt import Editing
 from laurus_shell.session import Session
+from tests.support.programs import DSL, SHELL
 
 _FORMS = (
     ({"Text": {}}, '"{word} {word}"~2'),

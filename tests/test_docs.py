@@ -3,11 +3,9 @@
 The linter's and the MCP server's pages have tests of their own.
 """
 
-import os
 import re
 import runpy
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +13,7 @@ import pytest
 from laurus_dsl import connect
 from laurus_dsl.demo import open_demo
 from support.models import require_model
+from support.programs import with_programs_on_path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,10 +31,9 @@ def commands(script):
 
 
 def run(command):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
-        env={**os.environ, "PATH": path},
+        env=with_programs_on_path(),
         input="",
         capture_output=True,
         text=True,

@@ -13,11 +13,11 @@ from sarif_pydantic import Sarif
 from laurus_dsl import Schema
 from laurus_dsl.cli.main import main
 from laurus_dsl.lint import linter
+from support.programs import DSL
 from support.servers import fresh_index, serving
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "examples/schemas/articles.toml"
-PROGRAM = [sys.executable, "-c", "import sys, laurus_dsl.cli.main as m; sys.exit(m.main())"]
 
 
 @pytest.fixture(autouse=True)
@@ -253,12 +253,12 @@ def test_fmt_check_changes_nothing(run):
     ],
 )
 def test_standard_input(args, expected):
-    done = subprocess.run([*PROGRAM, *args], input="é or b and c\r\n".encode(), capture_output=True)
+    done = subprocess.run([DSL, *args], input="é or b and c\r\n".encode(), capture_output=True)
     assert (done.returncode, done.stdout[: len(expected)]) == (0, expected)
 
 
 def test_a_terminal_without_unicode_gets_escapes():
-    command = [*PROGRAM, "check", write("q.txt", "café?")]
+    command = [DSL, "check", write("q.txt", "café?")]
     done = subprocess.run(
         command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}
     )
@@ -274,7 +274,7 @@ def test_other_processes_give_the_same_report(found, monkeypatch):
 
 
 def test_a_check_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "check", "--schema", SCHEMA]
+    command = [sys.executable, "-X", "importtime", DSL, "check", "--schema", SCHEMA]
     done = subprocess.run([*command, write("q.txt", "rust?")], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "laurus_dsl.lint.linter" in imported

@@ -3,7 +3,6 @@
 import io
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,7 @@ from laurus_dsl.index.opening import connect
 from laurus_dsl.loading import LoadOptions, load_file, load_stream, storing
 from laurus_dsl.schema.model import Schema
 from support.models import require_model
+from support.programs import DSL
 from support.servers import LaurusServer, serving
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -52,8 +52,7 @@ def test_a_dry_run_prints_a_schema_that_loads(tmp_path, capsys):
 
 
 def test_standard_input(tmp_path):
-    program = "from laurus_dsl.cli.main import main; exit(main())"
-    command = [sys.executable, "-c", program, "load", "-", "--index-dir", tmp_path, "--id", "k"]
+    command = [DSL, "load", "-", "--index-dir", tmp_path, "--id", "k"]
     done = subprocess.run(command, input=b"k,n\na,1\n", capture_output=True, check=True)
     assert b"Stored 1 document from standard input" in done.stdout
     assert done.stderr == b""

@@ -1,7 +1,6 @@
 """The documented workflow of laurus's MCP tools, through the SDK's client over stdio."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.mcp_clients import OURS, sdk_client
+from support.programs import with_programs_on_path
 from support.servers import serving
 
 SCHEMA = {
@@ -144,9 +144,8 @@ def delete(c):
 
 def test_the_example_client():
     example = Path(__file__).parents[2] / "examples" / "mcp_client.py"
-    path = os.pathsep.join((str(Path(OURS[0]).parent), os.environ["PATH"]))
     output = subprocess.check_output(
-        [sys.executable, example], env={**os.environ, "PATH": path}, text=True, timeout=120
+        [sys.executable, example], env=with_programs_on_path(), text=True, timeout=120
     )
     assert "Corrected query: country:JP AND elevation:>500" in output
     assert "0.0 km  RJTT" in output.splitlines()[-3]

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -14,6 +13,7 @@ from laurus_shell.commands import COMMANDS
 from laurus_shell.statements import recognise
 from laurus_shell.storage import HistoryFile, SavedQueries
 from support import books
+from support.programs import SHELL
 from support.servers import serving
 
 
@@ -157,11 +157,8 @@ def test_a_script_is_read_like_a_query_file_and_stops_at_its_first_error(shell, 
 
 
 def test_piped_input_gets_results_alone_and_writes_are_committed(library):
-    program = Path(sysconfig.get_path("scripts"), "laurus-shell")
     script = '\\fields year\nhandbook\nput doc a {"title": "x"}\n'
-    done = subprocess.run(
-        [program, "--format", "csv"], input=script, capture_output=True, text=True
-    )
+    done = subprocess.run([SHELL, "--format", "csv"], input=script, capture_output=True, text=True)
     assert done.returncode == 0
     assert [line.split(",")[::2] for line in done.stdout.splitlines()] == [
         ["id", "year"],

@@ -2,15 +2,15 @@
 
 import asyncio
 import shutil
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from lsprotocol import types as t
 from pygls.lsp.client import LanguageClient
 
+from .programs import DSL
+
 SCHEMA = Path(__file__).parents[2] / "examples/schemas/articles.toml"
-PROGRAM = ["-c", "import sys, laurus_dsl.cli.main as m; sys.exit(m.main())", "lsp", "--stdio"]
 
 
 class Editor:
@@ -20,7 +20,7 @@ class Editor:
         self.published, self.messages = asyncio.Queue(), []
         client.feature(t.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda p: self.published.put_nowait(p))
         client.feature(t.WINDOW_SHOW_MESSAGE)(lambda p: self.messages.append(p.message))
-        self.wait(client.start_io, sys.executable, *PROGRAM, cwd=directory)
+        self.wait(client.start_io, DSL, "lsp", "--stdio", cwd=directory)
         self.wait(client.initialize_async, t.InitializeParams(t.ClientCapabilities()))
         client.initialized(t.InitializedParams())
 

@@ -3,14 +3,14 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-OURS = [str(Path(sys.executable).with_name("laurus-dsl")), "mcp"]
+from .programs import DSL
+
+OURS = [DSL, "mcp"]
 
 
 class SdkClient:

@@ -3,15 +3,15 @@
 import os
 import subprocess
 import sys
-import sysconfig
 import termios
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pexpect
 import pyte
 from pexpect.fdpexpect import fdspawn
+
+from .programs import SCRIPTS
 
 # pexpect's own spawn forks, which can deadlock once the test process has gRPC's threads.
 _TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
@@ -27,7 +27,7 @@ class Terminal:
         environment = {name: value for name, value in os.environ.items() if name not in hidden}
         ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (rows, columns))
-        command = [Path(sysconfig.get_path("scripts"), program), *map(str, arguments)]
+        command = [SCRIPTS / program, *map(str, arguments)]
         self.process = subprocess.Popen(
             [sys.executable, "-c", _TAKE_TERMINAL, *command],
             stdin=theirs,
