@@ -67,11 +67,11 @@ def test_compiling_needs_no_network_or_terminal(layer):
     assert not packages & {"grpc", "socket", "rich", "prompt_toolkit", "mcp"}
 
 
-def test_every_package_is_installed():
+def test_every_source_file_is_in_a_folder_that_is_installed():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    found = {
-        ".".join(path.parent.relative_to(base).parts)
-        for base, top in ((ROOT, "laurus_dsl"), (ROOT / "shell", "laurus_shell"))
-        for path in (base / top).rglob("__init__.py")
-    }
-    assert set(project["tool"]["setuptools"]["packages"]) == found | {"laurus_dsl.grammar"}
+    settings = project["tool"]["setuptools"]
+    assert "packages" not in settings  # A list would turn discovery off.
+    installed = [ROOT / folder for folder in settings["package-dir"].values()]
+    for top in ("grammar", "laurus_dsl", "shell"):
+        for path in (ROOT / top).rglob("*.py"):
+            assert any(map(path.is_relative_to, installed)), path
