@@ -1,7 +1,6 @@
 """`laurus-dsl compile`."""
 
 import argparse
-import json
 import sys
 
 from laurus_dsl.cli.options import add_index_options, optional_index
@@ -9,6 +8,7 @@ from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.display.problems import print_diagnostics
+from laurus_dsl.display.records import print_json
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
@@ -37,5 +37,5 @@ def run(args: argparse.Namespace) -> int:
     if not compiled.plan.is_one_request:
         note = "note: alone, this request may not give the exact answer; `explain` lists the steps."
         print(note, file=sys.stderr)
-    print(json.dumps(request, indent=2, ensure_ascii=False))
+    print_json(request)
     return 0

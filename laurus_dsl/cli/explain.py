@@ -2,14 +2,13 @@
 
 import argparse
 
-import msgspec
-
 from laurus_dsl.cli.compile import compile_without_index
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, query_settings
 from laurus_dsl.display.explanation import explanation_lines
 from laurus_dsl.display.problems import print_diagnostics
+from laurus_dsl.display.records import print_json
 from laurus_dsl.index.explaining import explain
 
 
@@ -27,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
             explanation = index.explain(args.query, **query_settings(args))
     print_diagnostics(args.query, explanation.diagnostics)
     if args.format == "json":
-        print(msgspec.json.format(msgspec.json.encode(explanation)).decode())
+        print_json(explanation)
     else:
         print(*explanation_lines(explanation), sep="\n")
     return 0

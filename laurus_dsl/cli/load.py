@@ -3,12 +3,11 @@
 import argparse
 import sys
 
-import msgspec
-
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.display.problems import print_styled, printable
+from laurus_dsl.display.problems import print_lines
 from laurus_dsl.display.progress import progress_bar
+from laurus_dsl.display.records import print_json
 from laurus_dsl.errors import UsageError
 from laurus_dsl.loading import LoadOptions, load_stream, open_data
 from laurus_dsl.schema.model import Schema
@@ -90,12 +89,11 @@ def run(args: argparse.Namespace) -> int:
             name = "standard input" if piped else args.file
             report = load_stream(index, stream, name, options, progress)
     except KeyboardInterrupt as interrupt:
-        print_styled((printable(note), "yellow") for note in getattr(interrupt, "__notes__", ()))
+        print_lines(getattr(interrupt, "__notes__", ()), "yellow")
         raise
     if args.demo:
         report.notes.append("Writes to the demo end with this command; --index-dir DIR keeps them.")
-    lines = ((printable(line), "") for line in report.summary().split("\n"))
-    print_styled(lines, stderr=options.dry_run)
+    print_lines(report.summary().split("\n"), stderr=options.dry_run)
     if options.dry_run and report.schema:
-        print(msgspec.json.format(report.schema.to_json()))
+        print_json(report.schema.to_dict())
     return 0

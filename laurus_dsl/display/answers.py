@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from laurus_dsl.atomic import replacing
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.hits import field_order, hit_lines, print_results
-from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
+from laurus_dsl.display.problems import print_diagnostics, print_lines, printable
 from laurus_dsl.display.progress import Progress, no_progress, progress_bar
 from laurus_dsl.display.records import write_out
 from laurus_dsl.display.summaries import print_count, print_value_counts
@@ -26,7 +26,7 @@ def note(text: str, style: str = "dim") -> None:
     """A line for people beside the results, on standard error."""
     sys.stdout.flush()
     if style:
-        print_styled([(printable(text), style)])
+        print_lines([text], style)
     else:
         print(printable(text), file=sys.stderr)
 

@@ -11,7 +11,7 @@ from laurus_dsl.display.records import (
     csv_lines,
     diagnostic_records,
     json_lines,
-    json_text,
+    print_json,
     write_out,
 )
 from laurus_dsl.index.results import Hit, Results
@@ -75,7 +75,7 @@ def print_results(
             "complete": results.complete,
             "diagnostics": diagnostic_records(results.diagnostics),
         }
-        write_out([json_text(page)])
+        print_json(page)
         return ""
     measures = ["score", "distance"] if any(hit.distance is not None for hit in hits) else ["score"]
     return print_hits(hits, schema, format, fields, measures, Marker(results.query), offset)

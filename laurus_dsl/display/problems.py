@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from unicodedata import combining, east_asian_width
 
-from laurus_dsl.diagnostics import Diagnostic, Span
+from laurus_dsl.diagnostics import Diagnostic, Span, closest, quoted
 from laurus_dsl.errors import LaurusError, QueryError
 
 _CONTEXT = 36
@@ -20,6 +20,16 @@ def printable(text: str) -> str:
         char if char.isprintable() or char in "\u3000\xa0\u200c\u200d" else ascii(char)[1:-1]
         for char in text
     )
+
+
+def suggestion(word: str, choices: Iterable[str], otherwise: str) -> str:
+    meant = closest(word, choices)
+    return f"Did you mean {quoted(meant)}?" if meant else otherwise
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    shown = [quoted(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
 
 
 def _width(text: str) -> int:
@@ -64,6 +74,10 @@ def print_styled(lines: Iterable[tuple[str, str]], *, stderr: bool = True) -> No
         console.print(line, style=style)
 
 
+def print_lines(lines: Iterable[str], style: str = "", *, stderr: bool = True) -> None:
+    print_styled(((printable(line), style) for line in lines), stderr=stderr)
+
+
 def print_diagnostics(text: str, diagnostics: Iterable[Diagnostic]) -> None:
     print_styled(line for found in diagnostics for line in diagnostic_lines(text, found))
 
@@ -72,4 +86,4 @@ def print_error(error: LaurusError) -> None:
     if isinstance(error, QueryError):
         print_diagnostics(error.text, error.diagnostics)
     else:
-        print_styled((printable(line), "red") for line in f"error: {error}".split("\n"))
+        print_lines(f"error: {error}".split("\n"), "red")

@@ -57,16 +57,8 @@ def _csv_cell(value: Any) -> str:
 
 
 def diagnostic_records(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
-    return [
-        {
-            "rule": found.rule,
-            "severity": found.severity,
-            "span": found.span,
-            "message": found.message,
-            "hints": found.hints,
-        }
-        for found in diagnostics
-    ]
+    keys = ("rule", "severity", "span", "message", "hints")
+    return [{key: getattr(found, key) for key in keys} for found in diagnostics]
 
 
 def write_out(chunks: Iterable[bytes], format: str = "json") -> None:
@@ -85,6 +77,11 @@ def _harmless(text: str, format: str) -> str:
 
     # The encoder has already escaped what lies below the space.
     return _beyond_ascii(lambda run: run[0] if run[0].isprintable() else dumps(run[0])[1:-1], text)
+
+
+def print_json(value: Any, format: str = "json") -> None:
+    """Indented, or on one line for `jsonl`."""
+    write_out(json_lines([value]) if format == "jsonl" else [json_text(value)])
 
 
 def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], format: str) -> None:

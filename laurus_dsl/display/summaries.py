@@ -6,13 +6,7 @@ from typing import Any
 from laurus_dsl.backends.base import Stats
 from laurus_dsl.display.cells import Cell, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
-from laurus_dsl.display.records import (
-    FOR_PEOPLE,
-    diagnostic_records,
-    json_text,
-    print_rows,
-    write_out,
-)
+from laurus_dsl.display.records import FOR_PEOPLE, diagnostic_records, print_json, print_rows
 from laurus_dsl.index.results import Count, ValueCounts
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
@@ -22,7 +16,7 @@ _LONGEST_BAR = 20
 
 def print_schema(schema: Schema, format: str = "table") -> None:
     if format == "json":
-        write_out([json_text(schema.to_dict())])
+        print_json(schema.to_dict())
         return
     searched = {field.name for field in schema.searched_by_default}
     rows = [
@@ -48,7 +42,7 @@ def _notes(field: Field, searched: bool) -> list[str]:
 
 def print_stats(stats: Stats, format: str = "table") -> None:
     if format == "json":
-        write_out([json_text(stats)])
+        print_json(stats)
         return
     vectors = [
         (name, each.vector_count, each.dimension) for name, each in stats.vector_fields.items()
@@ -65,7 +59,7 @@ def print_stats(stats: Stats, format: str = "table") -> None:
 
 def print_count(count: Count, format: str = "table") -> None:
     if format == "json":
-        write_out([json_text({"count": int(count), **_completeness(count)})])
+        print_json({"count": int(count), **_completeness(count)})
     elif format in FOR_PEOPLE:
         print(int(count))
     else:
@@ -76,9 +70,7 @@ def print_value_counts(field: str, counts: ValueCounts, format: str = "table") -
     if format == "json":
         values = [{"value": value, "count": count} for value, count in counts.values]
         totals = {"distinct": counts.distinct, "missing": counts.missing}
-        write_out(
-            [json_text({"field": field, "values": values, **totals, **_completeness(counts)})]
-        )
+        print_json({"field": field, "values": values, **totals, **_completeness(counts)})
     elif format not in FOR_PEOPLE:
         print_rows(("value", "count"), counts.values, format)
     elif counts.values:
@@ -107,7 +99,7 @@ def _columns(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Colum
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]], format: str) -> None:
     """Plain rows in any format; `json` is a list of objects."""
     if format == "json":
-        write_out([json_text([dict(zip(header, row, strict=True)) for row in rows])])
+        print_json([dict(zip(header, row, strict=True)) for row in rows])
     elif format in FOR_PEOPLE:
         print_grid(_columns(header, rows), vertical=format == "vertical")
     else:

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.display.problems import listed
 from laurus_dsl.embedding import source_text
 from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.loading.batches import Batch, check_width
@@ -22,7 +23,7 @@ from laurus_dsl.loading.names import (
     named_column,
 )
 from laurus_dsl.loading.options import LoadOptions
-from laurus_dsl.loading.report import LoadReport, listed
+from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema

@@ -5,12 +5,13 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import listed
 from laurus_dsl.display.progress import Progress, no_progress
 from laurus_dsl.embedding import DEFAULT_MODEL, Embedder, load_model
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.loading.checking import CheckedFile
 from laurus_dsl.loading.options import LoadOptions
-from laurus_dsl.loading.report import LoadReport, listed
+from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.storing import store
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.validation import validate_schema

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
-from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import listed, suggestion
 from laurus_dsl.errors import UsageError
-from laurus_dsl.loading.report import listed
 
 ID_NAMES = ("_id", "id")
 LATITUDES = frozenset({"lat", "latitude"})
@@ -30,8 +30,7 @@ def matching(name: str, choices: Collection[str]) -> str | None:
 def named_column(name: str, columns: Collection[str], option: str) -> str:
     found = matching(name, columns)
     if found is None:
-        near = closest(name, columns)
-        hint = f"Did you mean {quoted(near)}?" if near else f"It has {listed(columns)}."
+        hint = suggestion(name, columns, f"It has {listed(columns)}.")
         raise UsageError(f"{option}: the file has no column {quoted(name)}. {hint}")
     return found
 

@@ -2,20 +2,15 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from laurus_dsl.diagnostics import counted, quoted
+from laurus_dsl.diagnostics import counted
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
 _MOST_REASONS = 10
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    shown = [quoted(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import PurePath
 from typing import BinaryIO, TextIO
@@ -18,25 +19,21 @@ from laurus_dsl.loading.tables import Table
 _PEEK = 1 << 16
 
 
+@dataclass
 class Source:
     """Can be iterated once. A bad row goes to the report; a bad file raises `DocumentError`."""
 
-    def __init__(
-        self, stream: BinaryIO, options: LoadOptions, declared: Collection[str], report: LoadReport
-    ) -> None:
-        self._stream, self._options, self._declared, self._report = (
-            stream,
-            options,
-            declared,
-            report,
-        )
-        #: A table's separator once reading has begun, or None for JSON.
-        self.separator: str | None = None
+    stream: BinaryIO
+    options: LoadOptions
+    declared: Collection[str]
+    report: LoadReport
+    #: A table's separator once reading has begun, or None for JSON.
+    separator: str | None = None
 
     def __iter__(self) -> Iterator[Batch]:
-        name, encoding = self._report.source, self._options.encoding
+        name, encoding = self.report.source, self.options.encoding
         try:
-            text = io.TextIOWrapper(self._stream, encoding=encoding, newline="")
+            text = io.TextIOWrapper(self.stream, encoding=encoding, newline="")
         except LookupError:
             raise UsageError(f"--encoding: there is no encoding {quoted(encoding)}.") from None
         try:
@@ -61,17 +58,17 @@ class Source:
             line += start.endswith(("\n", "\r"))
         if start.startswith("```"):
             raise DocumentError(f"line {line}: remove the Markdown code fence around the data.")
-        suffix = PurePath(self._report.source).suffix.lower()
+        suffix = PurePath(self.report.source).suffix.lower()
         if suffix in (".json", ".jsonl", ".ndjson") or (
             suffix not in (".csv", ".tsv") and start.lstrip().startswith(("{", "["))
         ):
-            return json_batches(start, line, text, self._declared, self._report)
+            return json_batches(start, line, text, self.declared, self.report)
         if not start.endswith(("\n", "\r")):
             start += text.readline(LONGEST_ROW)
         if len(start) > LONGEST_ROW:
             raise too_long(line)
         lines = chain(repeat("\n", line - 1), [start], bounded_lines(text, line + 1))
-        id_names = [self._options.id] if self._options.id else ID_NAMES
-        table = Table(lines, () if self._options.new_ids else id_names, self._report)
+        id_names = [self.options.id] if self.options.id else ID_NAMES
+        table = Table(lines, () if self.options.new_ids else id_names, self.report)
         self.separator = table.separator
         return iter(table)

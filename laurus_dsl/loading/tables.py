@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 from laurus_dsl.diagnostics import counted, quoted
@@ -161,11 +162,9 @@ def _find_header(
 ) -> tuple[tuple[bool, bool, int, int], int]:
     """How well `separator` fits the first lines, and the line of the header under it."""
     rows: list[Row] = []
-    try:
-        for row in _rows(head, separator):
-            rows.append(row)
-    except DocumentError:
-        pass  # The wrong separator, or a quoted cell that runs on below these lines.
+    # An error means the wrong separator, or a quoted cell that runs on below these lines.
+    with suppress(DocumentError):
+        rows.extend(_rows(head, separator))
     if not rows:
         return (False, False, 0, 0), 1
     filled = {line: sum(map(bool, cells)) for line, cells, _ in rows}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import listed
 
 type Fields = dict[str, Any]
 type MaxChars = Annotated[
@@ -86,9 +86,7 @@ def notes_on(fitted: Fitted) -> list[str]:
             "it, or call get_documents with the id, one of the `fields` and `text_offset`."
         )
     if fitted.dropped:
-        names = ", ".join(map(quoted, fitted.dropped[:_MOST_NAMES_LISTED]))
-        others = len(fitted.dropped) - _MOST_NAMES_LISTED
-        names += f" and {others} more" if others > 0 else ""
+        names = listed(fitted.dropped, _MOST_NAMES_LISTED)
         notes.append(f"Left out to fit `max_chars`: {names}. Raise it, or ask for fewer `fields`.")
     return notes
 

@@ -41,7 +41,7 @@ def build_server(session: Session, *, read_only: bool = False) -> Server:
     tools = {
         name: tool
         for name, tool in TOOLS.items()
-        if not read_only or tool.effect.read_only or tool.effect is CONNECTS
+        if not read_only or tool.effect.read_only_hint or tool.effect is CONNECTS
     }
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -54,7 +54,7 @@ def build_server(session: Session, *, read_only: bool = False) -> Server:
             if params.name in TOOLS:
                 return _failure(f"`{params.name}` is turned off: this server is read-only.")
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {quoted(params.name)}.")
-        threads = session.readers if tool.effect.read_only else session.writer
+        threads = session.readers if tool.effect.read_only_hint else session.writer
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(threads, _call, session, tool, params.arguments or {})
 

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from mcp import types
 from msgspec import Struct
 
-from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import suggestion
 from laurus_dsl.nesting import check_nesting, parse_json
 
 #: An object, or the same as JSON text: upstream's tools take only the text.
@@ -22,26 +24,25 @@ class Message(Struct, omit_defaults=True):
     message: str
 
 
-class Effect(NamedTuple):
-    """What a call may do, as the protocol's annotations put it."""
-
-    read_only: bool = False
-    destructive: bool = False
-    idempotent: bool = False
-    open_world: bool = False
+def _effect(*hints: str) -> types.ToolAnnotations:
+    """Every hint is spelled out, since two of them are true unless denied."""
+    names = ("read_only", "destructive", "idempotent", "open_world")
+    return types.ToolAnnotations.model_validate({f"{name}_hint": name in hints for name in names})
 
 
-READS = Effect(read_only=True, idempotent=True)
-CONNECTS = Effect(idempotent=True, open_world=True)
-CREATES = Effect(idempotent=True)
-APPENDS = Effect()
-DESTROYS = Effect(destructive=True, idempotent=True)
+READS = _effect("read_only", "idempotent")
+CONNECTS = _effect("idempotent", "open_world")
+CREATES = _effect("idempotent")
+APPENDS = _effect()
+DESTROYS = _effect("destructive", "idempotent")
 
 
 class Tool:
     """`function` takes the index (or, if it connects, the session) and then the arguments."""
 
-    def __init__(self, function: Callable[..., Any], effect: Effect, failure: str) -> None:
+    def __init__(
+        self, function: Callable[..., Any], effect: types.ToolAnnotations, failure: str
+    ) -> None:
         self.function, self.effect = function, effect
         #: What the message of any error from the library starts with.
         self.failure = failure
@@ -63,12 +64,7 @@ class Tool:
             "description": inspect.getdoc(self.function),
             "inputSchema": _json_schema(self._arguments),
             "outputSchema": _json_schema(self._reply_type),
-            "annotations": {
-                "readOnlyHint": self.effect.read_only,
-                "destructiveHint": self.effect.destructive,
-                "idempotentHint": self.effect.idempotent,
-                "openWorldHint": self.effect.open_world,
-            },
+            "annotations": self.effect,
         }
 
     def read_arguments(self, given: dict[str, Any]) -> tuple[Any, ...]:
@@ -81,14 +77,12 @@ class Tool:
             names = self._arguments.__struct_fields__
             fault = f"{str(error)[:200]}."
             if (unknown := next((name for name in present if name not in names), None)) is not None:
-                meant = closest(unknown, names)
-                fault = f"there is no {quoted(unknown)}."
-                fault += f" Did you mean `{meant}`?" if meant else ""
+                fault = f"there is no {quoted(unknown)}. {suggestion(unknown, names, '')}".rstrip()
             takes = ", ".join(names) or "no arguments"
             raise ToolError(f"Invalid arguments: {fault} `{self.name}` takes {takes}.") from None
 
 
-def tool(effect: Effect, failure: str) -> Callable[[Callable[..., Any]], Tool]:
+def tool(effect: types.ToolAnnotations, failure: str) -> Callable[[Callable[..., Any]], Tool]:
     return lambda function: Tool(function, effect, failure)
 
 

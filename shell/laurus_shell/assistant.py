@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from laurus_dsl.diagnostics import Diagnostic
@@ -189,10 +190,7 @@ def _paths(typed: str, start: int, *, directories_only: bool) -> Iterator[Sugges
     try:
         with os.scandir(os.path.expanduser(directory) or ".") as entries:
             fitting = (entry for entry in entries if entry.name.startswith(begun))
-            found = [
-                entry.name + "/" * entry.is_dir()
-                for _, entry in zip(range(_MOST_PATHS), fitting, strict=False)
-            ]
+            found = [entry.name + "/" * entry.is_dir() for entry in islice(fitting, _MOST_PATHS)]
     except OSError, ValueError:
         return
     for name in sorted(found):

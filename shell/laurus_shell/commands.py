@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
-from laurus_dsl.diagnostics import closest, quoted
-from laurus_dsl.display.problems import print_styled
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import print_styled, suggestion
 from laurus_dsl.errors import UsageError
 from laurus_shell import preferences, reads, writes
 from laurus_shell.session import Quit, Session
@@ -85,16 +84,23 @@ def _help(session: Session, topic: str | None = None) -> None:
         for title, commands in SECTIONS.items():
             lines += [("", ""), (title, "bold"), *map(_help_line, commands)]
     else:
-        found = [c for c in COMMANDS if _is_about(c, topic.removeprefix("\\"))]
-        if not found:
+        lines = list(map(_help_line, commands_about(topic)))
+        if not lines:
             raise no_such_command(topic)
-        lines = list(map(_help_line, found))
     print_styled(lines, stderr=False)
 
 
-def _is_about(command: Command, topic: str) -> bool:
-    names = [name.removeprefix("\\") for name in (command.name, *command.aliases)]
-    return topic in names or topic == names[0].split()[0]
+def commands_about(topic: str) -> list[Command]:
+    """The commands that have this name or alias, or start with this verb."""
+    return [
+        command
+        for command in COMMANDS
+        if topic.removeprefix("\\")
+        in (
+            name.removeprefix("\\")
+            for name in (command.name, command.name.split()[0], *command.aliases)
+        )
+    ]
 
 
 def _help_line(command: Command) -> tuple[str, str]:
@@ -103,18 +109,15 @@ def _help_line(command: Command) -> tuple[str, str]:
 
 
 def no_such_command(name: str) -> UsageError:
-    meant = closest(name, BY_NAME)
-    hint = f"Did you mean `{meant}`?" if meant else "`\\help` lists them."
+    hint = suggestion(name, BY_NAME, "`\\help` lists them.")
     return UsageError(f"There is no command {quoted(name)}. {hint}")
 
 
 def _setting(name: str, *aliases: str) -> Command:
-    run = partial(_set_named, name)
+    def run(session: Session, value: str = "") -> None:
+        preferences.set_setting(session, name, value)
+
     return Command(f"\\{name}", "[VALUE]", preferences.SETTINGS[name][1], run, aliases)
-
-
-def _set_named(name: str, session: Session, value: str = "") -> None:
-    preferences.set_setting(session, name, value)
 
 
 _EXAMPLES = (
@@ -196,7 +199,3 @@ SECTIONS = {
 }
 COMMANDS = [command for commands in SECTIONS.values() for command in commands]
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
-
-
-def is_help_topic(topic: str) -> bool:
-    return any(_is_about(command, topic.removeprefix("\\")) for command in COMMANDS)

@@ -13,7 +13,8 @@ import msgspec
 
 from laurus_dsl.cli.query_options import read_boost, read_param
 from laurus_dsl.compiler import MAX_WINDOW
-from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import suggestion
 from laurus_dsl.display.records import FORMATS
 from laurus_dsl.display.summaries import print_table
 from laurus_dsl.errors import UsageError
@@ -76,8 +77,7 @@ SETTINGS: dict[str, tuple[Callable[[Session, str], Any], str]] = {
 
 def _known_setting(name: str) -> str:
     if name not in SETTINGS:
-        meant = closest(name, SETTINGS)
-        hint = f"Did you mean `{meant}`?" if meant else f"They are {', '.join(SETTINGS)}."
+        hint = suggestion(name, SETTINGS, f"They are {', '.join(SETTINGS)}.")
         raise UsageError(f"There is no setting {quoted(name)}. {hint}")
     return name
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display import answers, summaries
 from laurus_dsl.display.hits import print_hits
-from laurus_dsl.display.problems import print_diagnostics, print_styled, printable
-from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, write_out
+from laurus_dsl.display.problems import print_diagnostics, printable
+from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, print_json, write_out
 from laurus_dsl.errors import UsageError
 from laurus_dsl.index.results import Hit
 from laurus_shell.session import Session
@@ -112,10 +112,6 @@ def export(session: Session, path: str, query: str | None = None) -> None:
     )
 
 
-def _write_json(session: Session, value: object) -> None:
-    write_out(json_lines([value]) if session.settings.format == "jsonl" else [json_text(value)])
-
-
 def _compiled(session: Session, text: str) -> Compiled:
     if session.index is None and session.given_schema:
         from laurus_dsl.compiler import Compiler
@@ -126,7 +122,7 @@ def _compiled(session: Session, text: str) -> Compiled:
 
 def compile_query(session: Session, query: str | None = None) -> None:
     compiled = _compiled(session, query_or_last(session, query))
-    _write_json(session, compiled.request_json())
+    print_json(compiled.request_json(), session.settings.format)
     print_diagnostics(compiled.text, compiled.diagnostics)
 
 
@@ -140,10 +136,9 @@ def explain(session: Session, query: str | None = None) -> None:
     else:
         explanation = session.connected().explain(text, **session.search_settings())
     if session.settings.format in ("json", "jsonl"):
-        _write_json(session, explanation)
+        print_json(explanation, session.settings.format)
     else:
-        lines = ((printable(line), "") for line in explanation_lines(explanation))
-        print_styled(lines, stderr=False)
+        print(*explanation_lines(explanation), sep="\n")
 
 
 def schema(session: Session) -> None:
@@ -152,7 +147,7 @@ def schema(session: Session) -> None:
 
 
 def schema_json(session: Session) -> None:
-    _write_json(session, session.connected().get_schema().to_dict())
+    print_json(session.connected().get_schema().to_dict(), session.settings.format)
 
 
 def stats(session: Session) -> None:

@@ -12,7 +12,7 @@ from laurus_shell.commands import (
     BY_NAME,
     Argument,
     Command,
-    is_help_topic,
+    commands_about,
     no_such_command,
     to_search_for,
 )
@@ -66,7 +66,7 @@ def recognise(text: str) -> Statement:
     if first in BY_NAME:
         return Statement(text, BY_NAME[first], words.end(1))
     if meant := _commands_meant(first, second, text[words.end() :].strip()):
-        forms = " or ".join(f"`{name} {BY_NAME[name].usage}".rstrip() + "`" for name in meant)
+        forms = " or ".join(f"`{BY_NAME[name].synopsis}`" for name in meant)
         typed = quoted(f"{first} {second}".strip())
         raise UsageError(f"{typed} is not a command. Did you mean {forms}?\n{to_search_for(text)}")
     return query
@@ -76,7 +76,7 @@ def _reads_as_query(first: str, second: str) -> bool:
     """`delete OR remove`, `exit strategy` and `help wanted` start like commands by chance."""
     if second in _OPERATORS:
         return (first, second) != ("search", "NOT")
-    return first in ("quit", "exit") or (first == "help" and not is_help_topic(second))
+    return first in ("quit", "exit") or (first == "help" and not commands_about(second))
 
 
 def _commands_meant(first: str, second: str, rest: str) -> list[str]:

@@ -13,7 +13,9 @@ import msgspec
 from platformdirs import user_data_path, user_state_path
 
 from laurus_dsl.atomic import replacing
-from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.problems import suggestion
+from laurus_dsl.display.records import json_text
 from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
 
@@ -79,8 +81,7 @@ class SavedQueries:
     def get(self, name: str) -> str:
         queries = self.all()
         if name not in queries:
-            meant = closest(name, queries)
-            hint = f"Did you mean {quoted(meant)}?" if meant else "`\\saved` lists them."
+            hint = suggestion(name, queries, "`\\saved` lists them.")
             raise UsageError(f"There is no saved query {quoted(name)}. {hint}")
         return queries[name]
 
@@ -124,6 +125,6 @@ class SavedQueries:
                 data = self._read()
                 yield data["queries"]
                 with replacing(self.path, _OWNER_ONLY) as file:
-                    file.write(msgspec.json.format(msgspec.json.encode(data)) + b"\n")
+                    file.write(json_text(data))
         except OSError as error:
             raise UsageError(f"Cannot write {self.path}: {error.strerror or error}.") from None

@@ -38,14 +38,8 @@ class KeywordValues:
 
     def __call__(self, field: str, prefix: str) -> Sequence[tuple[str, int]]:
         prefix, known = prefix[:_LONGEST_PREFIX], self._known
-        nearest = next(
-            (
-                key
-                for size in range(len(prefix), -1, -1)
-                if (key := (field, prefix[:size])) in known
-            ),
-            None,
-        )
+        keys = ((field, prefix[:size]) for size in range(len(prefix), -1, -1))
+        nearest = next(filter(known.__contains__, keys), None)
         values, whole = known[nearest] if nearest else ((), False)
         if not whole and nearest != (field, prefix):
             self._wanted.append((field, prefix if nearest else ""))

@@ -3,12 +3,14 @@
 import argparse
 import os
 import shlex
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 
+from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.answers import note
+from laurus_dsl.display.records import json_text
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.nesting import parse_json
 from laurus_dsl.schema.model import Schema
@@ -58,10 +60,7 @@ def create_schema(session: Session, path: str) -> None:
     if not os.path.isdir(os.path.dirname(target) or "."):
         raise UsageError(f"Cannot write {path}: its directory does not exist.")
     schema = _ask_schema(session).to_dict()
-    as_json = path.lower().endswith(".json")
-    text = (
-        msgspec.json.format(msgspec.json.encode(schema)) if as_json else msgspec.toml.encode(schema)
-    )
+    text = json_text(schema) if path.lower().endswith(".json") else msgspec.toml.encode(schema)
     try:
         with open(target, "xb") as file:
             file.write(text)
@@ -126,24 +125,19 @@ def commit(session: Session) -> None:
     session.reply("Changes committed.")
 
 
-class _LoadParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"\\load: {message}. It takes the options of `laurus-dsl load`.")
-
-
 def load(session: Session, path: str, options: str = "") -> None:
     from laurus_dsl.cli.load import add_load_options, load_options
     from laurus_dsl.display.progress import progress_bar
     from laurus_dsl.loading import load_stream, open_data
 
-    parser = _LoadParser(add_help=False, suggest_on_error=True)
+    parser = Parser(add_help=False, exit_on_error=False)
     parser.add_argument("--schema")
     add_load_options(parser)
     try:
-        words = shlex.split(options)
-    except ValueError as error:
-        parser.error(str(error).lower())
-    args = parser.parse_args(words)
+        args = parser.parse_args(shlex.split(options))
+    except (ValueError, argparse.ArgumentError) as error:
+        reason = str(error)[0].lower() + str(error)[1:]
+        raise UsageError(f"\\load: {reason}. It takes the options of `laurus-dsl load`.") from None
     schema = Schema.from_file(os.path.expanduser(args.schema)) if args.schema else None
     with open_data(path) as stream:
         index = session.connected_to_create()
