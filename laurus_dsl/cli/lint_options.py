@@ -8,7 +8,7 @@ from laurus_dsl.lint.config import Project, Projects
 from laurus_dsl.lint.linter import Linter
 from laurus_dsl.schema.model import Schema
 
-_Source = tuple[str | None, str | None, str | None]
+type _Source = tuple[str | None, str | None, str | None]
 
 
 def add_path_options(parser: argparse.ArgumentParser) -> None:

@@ -30,8 +30,8 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
 
 
-def named_index(args: argparse.Namespace) -> Index | None:
-    """Open the index that the options or else the environment name, if they name one."""
+def named_index(args: argparse.Namespace, default: str | None = None) -> Index | None:
+    """Open the index that the options or else the environment name, or else `default`."""
     endpoint, directory = args.endpoint, args.index_dir
     if not (endpoint or directory or args.demo):
         endpoint, directory = os.getenv("LAURUS_ENDPOINT"), os.getenv("LAURUS_INDEX_DIR")
@@ -40,6 +40,7 @@ def named_index(args: argparse.Namespace) -> Index | None:
                 "LAURUS_ENDPOINT and LAURUS_INDEX_DIR are both set. "
                 "Choose with --endpoint or --index-dir."
             )
+        directory = directory or default
         if not (endpoint or directory):
             return None
     from laurus_dsl.embedding import named_embedders
@@ -57,10 +58,7 @@ def named_index(args: argparse.Namespace) -> Index | None:
 
 def optional_index(args: argparse.Namespace) -> Index | None:
     """The named index, or else the engine's default directory if it exists."""
-    index = named_index(args)
-    if index is None and os.path.isdir(DEFAULT_DIRECTORY):
-        return named_index(argparse.Namespace(**{**vars(args), "index_dir": DEFAULT_DIRECTORY}))
-    return index
+    return named_index(args, DEFAULT_DIRECTORY if os.path.isdir(DEFAULT_DIRECTORY) else None)
 
 
 def required_index(args: argparse.Namespace) -> Index:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
 
 EXPORT_FORMATS = ("jsonl", "csv")
-_Params = Mapping[str, Any] | None
+type _Params = Mapping[str, Any] | None
 
 
 def note(text: str, style: str = "dim") -> None:
@@ -82,22 +82,19 @@ def export(
     names = [name for name in dict.fromkeys(fields or field_order(schema)) if name != "_id"]
     written = 0
 
-    def lines(progress: Progress) -> Iterator[bytes]:
-        def hits() -> Iterator[Hit]:
-            nonlocal written
-            for written, hit in enumerate(scan, 1):
-                if not written % 1000:
-                    progress("Exporting", written, None)
-                yield hit
-
-        return hit_lines(hits(), names, format)
+    def hits(progress: Progress) -> Iterator[Hit]:
+        nonlocal written
+        for written, hit in enumerate(scan, 1):
+            if not written % 1000:
+                progress("Exporting", written, None)
+            yield hit
 
     if path is None:
-        write_out(lines(no_progress), format)
+        write_out(hit_lines(hits(no_progress), names, format), format)
     else:
         try:
             with replacing(os.path.expanduser(path)) as file, progress_bar() as progress:
-                file.writelines(lines(progress))
+                file.writelines(hit_lines(hits(progress), names, format))
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.display.cells import Cell
-from laurus_dsl.display.problems import printable
+from laurus_dsl.display.problems import printable, text_width
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -58,16 +58,8 @@ def print_grid(columns: Sequence[Column], *, vertical: bool = False, first: int 
     return "" if widths or vertical else "Too wide for a table. Choose fewer fields to get one."
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
 def _padded(text: str, width: int, right: bool = False) -> str:
-    room = " " * (width - _width(text))
+    room = " " * (width - text_width(text))
     return room + text if right else text + room
 
 
@@ -76,14 +68,14 @@ def _plain_table(columns: Sequence[Column]) -> Iterator[str]:
     for column in columns:
         name, *texts = map(printable, (column.name, *(cell.text for cell in column.cells)))
         # One long text must not make every other row as long.
-        width = max(_width(name), min(max(map(_width, texts), default=0), 80))
+        width = max(text_width(name), min(max(map(text_width, texts), default=0), 80))
         padded.append([_padded(text, width, column.right) for text in (name, "-" * width, *texts)])
     return (_GAP.join(row).rstrip(" ") for row in zip(*padded, strict=True))
 
 
 def _plain_records(columns: Sequence[Column], first: int) -> Iterator[str]:
     names = [printable(column.name) for column in columns]
-    width = max(map(_width, names))
+    width = max(map(text_width, names))
     for number, row in enumerate(zip(*(column.cells for column in columns), strict=True), first):
         yield f"-- {number} --"
         for name, cell in zip(names, row, strict=True):
@@ -104,8 +96,8 @@ class _Fitted:
         limit = self.console.width
         wanted, least = [], []
         for name, column in zip(self.names, self.columns, strict=True):
-            wanted.append(max(_width(name), self.widest(column)))
-            narrowest = max(_width(name), _NARROWEST_TEXT)
+            wanted.append(max(text_width(name), self.widest(column)))
+            narrowest = max(text_width(name), _NARROWEST_TEXT)
             least.append(min(wanted[-1], narrowest) if column.cuttable else wanted[-1])
         room = limit - len(_GAP) * (len(wanted) - 1)
         for cap in range(limit, 0, -1):
@@ -135,7 +127,7 @@ class _Fitted:
         from rich.text import Text
 
         limit = self.console.width
-        indent = min(max(map(_width, self.names)), limit // 2)
+        indent = min(max(map(text_width, self.names)), limit // 2)
         layout = self.side_by_side(indent)
         for row in range(len(self.columns[0].cells)):
             yield Text(f"── {first + row} ".ljust(limit, "─"), "dim")
@@ -168,7 +160,7 @@ class _Fitted:
 
     def widest(self, column: Column) -> int:
         limit = self.console.width
-        return max((_width(_shown(cell.text[: 2 * limit])) for cell in column.cells), default=0)
+        return max((text_width(_shown(cell.text[: 2 * limit])) for cell in column.cells), default=0)
 
     def labelled(self, name: str, indent: int, cell: Cell, column: Column) -> Iterator[Text]:
         from rich.text import Text
@@ -188,7 +180,7 @@ class _Fitted:
 
         raw, start, end = cell.text, 0, len(cell.text)
         if width is not None:
-            if cell.marks and _width(_shown(raw[: width + 1])) > width:
+            if cell.marks and text_width(_shown(raw[: width + 1])) > width:
                 start = _start_for(raw, cell.marks[0], width)
             end = min(end, start + 2 * width)
         text = Text("…" if start else "", column.style)
@@ -211,13 +203,13 @@ def _shown(text: str) -> str:
 
 
 def _start_for(raw: str, mark: Span, width: int) -> int:
-    if mark.end < width and _width(_shown(raw[: mark.end])) < width:
+    if mark.end < width and text_width(_shown(raw[: mark.end])) < width:
         return 0
     # Some words before the mark, and more of them if the text ends soon after it.
-    after = _width(_shown(raw[mark.start : mark.start + width]))
+    after = text_width(_shown(raw[mark.start : mark.start + width]))
     spare = width - 1 - after if after < width else (width - (mark.end - mark.start)) // 3
     start = mark.start
-    while start and _width(_shown(raw[start - 1 : mark.start])) <= spare:
+    while start and text_width(_shown(raw[start - 1 : mark.start])) <= spare:
         start -= 1
     space = raw.find(" ", max(start - 1, 0), mark.start)
     return space + 1 if start and space >= 0 else start

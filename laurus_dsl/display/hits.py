@@ -21,11 +21,14 @@ from laurus_dsl.schema.model import Schema
 _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
 
+def in_order(fields: dict[str, Any]) -> dict[str, Any]:
+    """The engine gives fields in an order that changes from one call to the next."""
+    return dict(sorted(fields.items()))
+
+
 def hit_record(hit: Hit) -> dict[str, Any]:
-    document = dict(sorted(hit.fields.items()))  # The engine's order changes from run to run.
-    if hit.distance is None:
-        return {"id": hit.id, "score": hit.score, "document": document}
-    return {"id": hit.id, "score": hit.score, "distance": hit.distance, "document": document}
+    distance = {} if hit.distance is None else {"distance": hit.distance}
+    return {"id": hit.id, "score": hit.score, **distance, "document": in_order(hit.fields)}
 
 
 def field_order(schema: Schema) -> list[str]:

@@ -25,24 +25,22 @@ class _Wanted(NamedTuple):
 
 class Marker:
     def __init__(self, query: q.TypedQuery) -> None:
-        self._leaves: dict[str, list[q.TextLeaf]] = defaultdict(list)
+        self._fields: dict[str, Field] = {}
+        self._terms: dict[str, set[str]] = defaultdict(set)
+        self._wanted: dict[str, list[_Wanted]] = defaultdict(list)
         for leaf in q.leaves(query.lexical, positive_only=True) if query.lexical else ():
             if isinstance(leaf, q.TextLeaf):
-                self._leaves[leaf.field.name].append(leaf)
-        self._wanted = {
-            name: [_wanted(leaf) for leaf in leaves if not isinstance(leaf, q.Term)]
-            for name, leaves in self._leaves.items()
-        }
-        self._terms = {
-            name: {leaf.token for leaf in leaves if isinstance(leaf, q.Term)}
-            for name, leaves in self._leaves.items()
-        }
+                self._fields[leaf.field.name] = leaf.field
+                if isinstance(leaf, q.Term):
+                    self._terms[leaf.field.name].add(leaf.token)
+                else:
+                    self._wanted[leaf.field.name].append(_wanted(leaf))
 
     def marks(self, name: str, text: str) -> list[Span]:
         """The matched parts of one field's text, in order. They may overlap."""
-        if name not in self._leaves:
+        if name not in self._fields:
             return []
-        tokens = list(_tokens(self._leaves[name][0].field, text[:_LONGEST_TEXT]))
+        tokens = list(_tokens(self._fields[name], text[:_LONGEST_TEXT]))
         found = {span for token, span in tokens if token in self._terms[name]}
         for wanted in self._wanted[name][: 1 + _MOST_TESTS // (1 + len(tokens))]:
             found.update(_sequences(wanted, tokens))

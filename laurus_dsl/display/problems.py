@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from unicodedata import combining, east_asian_width
 
 from laurus_dsl.diagnostics import Diagnostic, Span, closest, quoted
 from laurus_dsl.errors import LaurusError, QueryError
@@ -32,8 +31,12 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
 
 
-def _width(text: str) -> int:
-    return sum(0 if combining(char) else 1 + (east_asian_width(char) in "WF") for char in text)
+def text_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def excerpt(text: str, span: Span) -> tuple[str, str]:
@@ -48,7 +51,7 @@ def excerpt(text: str, span: Span) -> tuple[str, str]:
     if len(after) > _CONTEXT:
         after = after[:_CONTEXT] + "…"
     before, fault, after = (printable(part.replace("\t", " ")) for part in (before, fault, after))
-    return before + fault + after, " " * _width(before) + "^" * max(1, _width(fault))
+    return before + fault + after, " " * text_width(before) + "^" * max(1, text_width(fault))
 
 
 def diagnostic_lines(text: str, found: Diagnostic, where: str = "") -> Iterator[tuple[str, str]]:

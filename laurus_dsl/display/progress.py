@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 #: Takes what is being done, how much of it is done, and how much there is if that is known.
-Progress = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 
 
 def no_progress(step: str, done: int, total: int | None) -> None:

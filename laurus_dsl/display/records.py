@@ -82,9 +82,3 @@ def _harmless(text: str, format: str) -> str:
 def print_json(value: Any, format: str = "json") -> None:
     """Indented, or on one line for `jsonl`."""
     write_out(json_lines([value]) if format == "jsonl" else [json_text(value)])
-
-
-def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], format: str) -> None:
-    """Rows as `jsonl` or `csv`."""
-    records = (dict(zip(header, row, strict=True)) for row in rows)
-    write_out(csv_lines(header, rows) if format == "csv" else json_lines(records), format)

@@ -6,7 +6,14 @@ from typing import Any
 from laurus_dsl.backends.base import Stats
 from laurus_dsl.display.cells import Cell, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
-from laurus_dsl.display.records import FOR_PEOPLE, diagnostic_records, print_json, print_rows
+from laurus_dsl.display.records import (
+    FOR_PEOPLE,
+    csv_lines,
+    diagnostic_records,
+    json_lines,
+    print_json,
+    write_out,
+)
 from laurus_dsl.index.results import Count, ValueCounts
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
@@ -50,7 +57,7 @@ def print_stats(stats: Stats, format: str = "table") -> None:
     if format not in FOR_PEOPLE:
         total = stats.document_count
         rows: list[Any] = [(total, *row) for row in vectors] or [(total, None, None, None)]
-        print_rows(("document_count", "field", "vector_count", "dimension"), rows, format)
+        print_table(("document_count", "field", "vector_count", "dimension"), rows, format)
         return
     print(f"Document count: {stats.document_count}")
     if vectors:
@@ -63,7 +70,7 @@ def print_count(count: Count, format: str = "table") -> None:
     elif format in FOR_PEOPLE:
         print(int(count))
     else:
-        print_rows(("count",), [(int(count),)], format)
+        print_table(("count",), [(int(count),)], format)
 
 
 def print_value_counts(field: str, counts: ValueCounts, format: str = "table") -> None:
@@ -72,7 +79,7 @@ def print_value_counts(field: str, counts: ValueCounts, format: str = "table") -
         totals = {"distinct": counts.distinct, "missing": counts.missing}
         print_json({"field": field, "values": values, **totals, **_completeness(counts)})
     elif format not in FOR_PEOPLE:
-        print_rows(("value", "count"), counts.values, format)
+        print_table(("value", "count"), counts.values, format)
     elif counts.values:
         columns = _columns((field, "count"), counts.values)
         if terminal_width() and format == "table":
@@ -98,9 +105,10 @@ def _columns(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Colum
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]], format: str) -> None:
     """Plain rows in any format; `json` is a list of objects."""
+    records = [dict(zip(header, row, strict=True)) for row in rows]
     if format == "json":
-        print_json([dict(zip(header, row, strict=True)) for row in rows])
+        print_json(records)
     elif format in FOR_PEOPLE:
         print_grid(_columns(header, rows), vertical=format == "vertical")
     else:
-        print_rows(header, rows, format)
+        write_out(csv_lines(header, rows) if format == "csv" else json_lines(records), format)

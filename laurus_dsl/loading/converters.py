@@ -13,8 +13,8 @@ from laurus_dsl.nesting import NestingError, parse_json
 from laurus_dsl.schema.fields import Field
 
 #: What is wrong with rows of a batch, by position.
-Faults = dict[int, str]
-Converter = Callable[[list[Any], Faults], list[Any]]
+type Faults = dict[int, str]
+type Converter = Callable[[list[Any], Faults], list[Any]]
 
 
 def converter(column: str, field: Field, conventions: Conventions, report: LoadReport) -> Converter:

@@ -12,16 +12,8 @@ from laurus_dsl.schema.fields import Field, read_field
 
 # By a column name's last word.
 _DIGIT_CODES = {
-    "zip",
-    "zipcode",
-    "postcode",
-    "phone",
-    "tel",
-    "fax",
-    "version",
-    "isbn",
-    "ean",
-    "upc",
+    *("zip", "zipcode", "postcode", "phone", "tel", "fax"),
+    *("version", "isbn", "ean", "upc"),
 }
 _PROSE = {
     *("name", "title", "description", "body", "text", "content", "summary", "abstract"),

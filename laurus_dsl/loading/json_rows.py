@@ -21,7 +21,7 @@ from laurus_dsl.loading.names import LATITUDES, LONGITUDES
 from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.nesting import NestingError, parse_json, parse_json_at
 
-Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
+type Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
 
 _CHUNK = 1 << 18
 _SPACE = re.compile(r"[ \t\r\n]*")

@@ -61,11 +61,6 @@ def fit(documents: list[Fields], overheads: list[int], budget: int, shortest: in
     return Fitted(cut, None if cut == documents else length, dropped)
 
 
-def in_order(document: Fields) -> Fields:
-    """The engine gives fields in an order that changes from one call to the next."""
-    return dict(sorted(document.items()))
-
-
 def is_cut(value: object) -> bool:
     """Whether `value` is a text as we shortened it."""
     return isinstance(value, str) and _ENDS_IN_MARK.search(value[-_MARK_LENGTH:]) is not None

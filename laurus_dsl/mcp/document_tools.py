@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from laurus_dsl.diagnostics import quoted
+from laurus_dsl.display.hits import in_order
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.index.index import Index
 from laurus_dsl.lowering.sorting import field_named, names_in
@@ -17,7 +18,6 @@ from laurus_dsl.mcp.budget import (
     IncludeVectors,
     MaxChars,
     fit,
-    in_order,
     is_cut,
     leave_out,
     notes_on,

@@ -17,7 +17,7 @@ _LONGEST_QUERY = 200
 _WORD = re.compile(r"\w{3,}")
 
 #: A query and what it finds.
-Example = tuple[str, str]
+type Example = tuple[str, str]
 
 
 def examples_page(index: Index) -> str:

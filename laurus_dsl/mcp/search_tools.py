@@ -15,7 +15,6 @@ from laurus_dsl.mcp.budget import (
     IncludeVectors,
     MaxChars,
     fit,
-    in_order,
     leave_out,
     notes_on,
 )
@@ -212,7 +211,7 @@ def _add_hits(page: Page, results: Results, offset: int, max_chars: int) -> list
     overheads = [_HIT_OVERHEAD + len(hit.id) for hit in hits]
     fitted = fit([hit.fields for hit in hits], overheads, max_chars, _SHORTEST_TEXT)
     for hit, document in zip(hits, fitted.documents, strict=False):
-        hit.fields = in_order(document)
+        hit.fields = document
         page["results"].append(cast(HitJson, hit_record(hit)))
     notes, sent = notes_on(fitted), len(fitted.documents)
     if sent and (results.more or sent < len(hits)):

@@ -25,7 +25,7 @@ LONGEST_LINE = 10_000
 _MOST_PATHS = 500
 _KEYS = "Tab completes · \\help lists commands · Ctrl-R searches history · Ctrl-D quits"
 #: A style's classes, and text.
-Fragment = tuple[str, str]
+type Fragment = tuple[str, str]
 
 
 class Suggestion(NamedTuple):

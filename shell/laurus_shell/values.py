@@ -19,7 +19,7 @@ _SAMPLE = 10_000
 _SAMPLE_BYTES = 32 << 20
 _LONGEST_PREFIX = 40
 _LONGEST_VALUE = 200
-_Key = tuple[str, str]
+type _Key = tuple[str, str]
 
 
 class KeywordValues:
