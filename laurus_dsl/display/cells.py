@@ -16,7 +16,7 @@ class Cell(NamedTuple):
     """`text` may hold anything; it is made printable when it is laid out."""
 
     text: str
-    marks: Sequence[Span] = ()
+    highlights: Sequence[Span] = ()
 
 
 def value_text(value: Any, *, is_vector: bool = False, whole: bool = True) -> str:

@@ -49,11 +49,11 @@ def print_grid(columns: Sequence[Column], *, vertical: bool = False, first: int 
     from rich.console import Console  # Only terminals pay for this import.
 
     console = Console(width=width)
-    fitted = _Fitted(columns, console, whole=vertical)
-    widths = None if vertical else fitted.widths()
-    for text in fitted.table(widths) if widths else fitted.records(first):
+    layout = _TerminalLayout(columns, console, whole=vertical)
+    widths = None if vertical else layout.widths()
+    for text in layout.table(widths) if widths else layout.records(first):
         console.print(text, soft_wrap=True)
-    if fitted.cut:
+    if layout.cut:
         return "… marks a cut. The vertical format shows values whole."
     return "" if widths or vertical else "Too wide for a table. Choose fewer fields to get one."
 
@@ -83,7 +83,7 @@ def _plain_records(columns: Sequence[Column], first: int) -> Iterator[str]:
                 yield f"{_padded(name, width)}{_GAP}{printable(cell.text)}"
 
 
-class _Fitted:
+class _TerminalLayout:
     """Lays columns out for one console, and notes whether it had to cut."""
 
     def __init__(self, columns: Sequence[Column], console: Console, *, whole: bool) -> None:
@@ -128,10 +128,10 @@ class _Fitted:
 
         limit = self.console.width
         indent = min(max(map(text_width, self.names)), limit // 2)
-        layout = self.side_by_side(indent)
+        lines = self.side_by_side(indent)
         for row in range(len(self.columns[0].cells)):
             yield Text(f"── {first + row} ".ljust(limit, "─"), "dim")
-            for places in layout:
+            for places in lines:
                 line = Text()
                 for start, name, column in places:
                     cell = column.cells[row]
@@ -144,7 +144,7 @@ class _Fitted:
                     yield line
 
     def side_by_side(self, indent: int) -> list[list[tuple[int, str, Column]]]:
-        """The lines of every record. Sharing them keeps the best hit on the screen for longer."""
+        """Each line of a record as (position, name, column). Short values share a line."""
         limit = self.console.width
         step = limit if self.whole else limit // max(1, limit // (indent + _SHORT_VALUE))
         lines: list[list[tuple[int, str, Column]]] = []
@@ -175,18 +175,18 @@ class _Fitted:
             name = ""
 
     def text(self, cell: Cell, column: Column, width: int | None) -> Text:
-        """A cell in at most `width` columns, starting late enough to show its first mark."""
+        """A cell in at most `width` columns, starting late enough to show its first match."""
         from rich.text import Text
 
         raw, start, end = cell.text, 0, len(cell.text)
         if width is not None:
-            if cell.marks and text_width(_shown(raw[: width + 1])) > width:
-                start = _start_for(raw, cell.marks[0], width)
+            if cell.highlights and text_width(_shown(raw[: width + 1])) > width:
+                start = _snippet_start(raw, cell.highlights[0], width)
             end = min(end, start + 2 * width)
         text = Text("…" if start else "", column.style)
         position = start
-        for mark in cell.marks:
-            low, high = max(mark.start, position), min(mark.end, end)
+        for match in cell.highlights:
+            low, high = max(match.start, position), min(match.end, end)
             if low < high:
                 text.append(_shown(raw[position:low]))
                 text.append(_shown(raw[low:high]), _MATCH_STYLE)
@@ -202,14 +202,14 @@ def _shown(text: str) -> str:
     return text if text.isprintable() else printable(text.translate(_SHOWN_BREAKS))
 
 
-def _start_for(raw: str, mark: Span, width: int) -> int:
-    if mark.end < width and text_width(_shown(raw[: mark.end])) < width:
+def _snippet_start(raw: str, match: Span, width: int) -> int:
+    if match.end < width and text_width(_shown(raw[: match.end])) < width:
         return 0
-    # Some words before the mark, and more of them if the text ends soon after it.
-    after = text_width(_shown(raw[mark.start : mark.start + width]))
-    spare = width - 1 - after if after < width else (width - (mark.end - mark.start)) // 3
-    start = mark.start
-    while start and text_width(_shown(raw[start - 1 : mark.start])) <= spare:
+    # Some words before the match, and more of them if the text ends soon after it.
+    after = text_width(_shown(raw[match.start : match.start + width]))
+    spare = width - 1 - after if after < width else (width - (match.end - match.start)) // 3
+    start = match.start
+    while start and text_width(_shown(raw[start - 1 : match.start])) <= spare:
         start -= 1
-    space = raw.find(" ", max(start - 1, 0), mark.start)
+    space = raw.find(" ", max(start - 1, 0), match.start)
     return space + 1 if start and space >= 0 else start

@@ -5,7 +5,7 @@ from typing import Any
 
 from laurus_dsl.display.cells import Cell, length_text, short_date, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
-from laurus_dsl.display.marking import Marker
+from laurus_dsl.display.highlight import Highlighter
 from laurus_dsl.display.records import (
     FOR_PEOPLE,
     csv_lines,
@@ -81,7 +81,7 @@ def print_results(
         print_json(page)
         return ""
     measures = ["score", "distance"] if any(hit.distance is not None for hit in hits) else ["score"]
-    return print_hits(hits, schema, format, fields, measures, Marker(results.query), offset)
+    return print_hits(hits, schema, format, fields, measures, Highlighter(results.query), offset)
 
 
 def print_hits(
@@ -90,7 +90,7 @@ def print_hits(
     format: str,
     fields: Sequence[str] | None = None,
     measures: Sequence[str] = (),
-    marker: Marker | None = None,
+    highlighter: Highlighter | None = None,
     offset: int = 0,
 ) -> str:
     """Print hits in any format but `json`."""
@@ -110,7 +110,7 @@ def print_hits(
         cells = [Cell(_measure_text(hit, measure)) for hit in hits]
         columns.append(Column(title, cells, right=True, style="dim" * (measure == "score")))
     columns += (
-        _field_column(schema.fields.get(name) or Field(name, "", {}), hits, marker, whole)
+        _field_column(schema.fields.get(name) or Field(name, "", {}), hits, highlighter, whole)
         for name in names
         if fields or name in present
     )
@@ -123,13 +123,15 @@ def _measure_text(hit: Hit, measure: str) -> str:
     return "" if hit.distance is None else length_text(hit.distance)
 
 
-def _field_column(field: Field, hits: Sequence[Hit], marker: Marker | None, whole: bool) -> Column:
+def _field_column(
+    field: Field, hits: Sequence[Hit], highlighter: Highlighter | None, whole: bool
+) -> Column:
     name, is_vector = field.name, field.is_vector
     texts = [value_text(hit.fields.get(name), is_vector=is_vector, whole=whole) for hit in hits]
     if field.kind == "DateTime":
         texts = list(map(short_date, texts))
-    if marker and not whole:
-        cells = [Cell(text, marker.marks(name, text)) for text in texts]
+    if highlighter and not whole:
+        cells = [Cell(text, highlighter.spans(name, text)) for text in texts]
     else:
         cells = list(map(Cell, texts))
     several = bool(field.options.get("multi_valued"))

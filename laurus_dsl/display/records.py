@@ -65,12 +65,12 @@ def write_out(chunks: Iterable[bytes], format: str = "json") -> None:
     """Write to standard output. On a terminal, control characters are spelled out."""
     sys.stdout.flush()
     if sys.stdout.isatty():
-        chunks = (_harmless(chunk.decode(), format).encode() for chunk in chunks)
+        chunks = (_escape_controls(chunk.decode(), format).encode() for chunk in chunks)
     sys.stdout.buffer.writelines(chunks)
     sys.stdout.buffer.flush()
 
 
-def _harmless(text: str, format: str) -> str:
+def _escape_controls(text: str, format: str) -> str:
     if format == "csv":
         return "\n".join(map(printable, text.split("\n")))
     from json import dumps

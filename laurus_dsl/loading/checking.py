@@ -38,7 +38,7 @@ class CheckedFile:
         self.embedded: dict[str, list[str]] = {}
         self._spool = Spool()
         self._rows = 0
-        # Eight bytes a row find the few ids that may repeat; a set of all ids would take a hundred.
+        # The ids' hashes, to find repeats: 8 bytes a row, where a set of ids would take 100.
         self._hashes = [array("q") for _ in range(256)]
         self._repeats: set[int] = set()
 
@@ -64,7 +64,7 @@ class CheckedFile:
             if not rows:
                 self._stop_at_bad_rows(tolerated=False)
                 raise DocumentError(f"{report.source} has no rows. Nothing was stored.")
-            schema = report.schema = layout.settle(source.separator, dimension_of)
+            schema = report.schema = layout.resolve(source.separator, dimension_of)
             self.embedded = layout.embedded
             for lines, columns in raw:
                 self._check(Batch(lines, columns), layout, schema)
@@ -100,7 +100,7 @@ class CheckedFile:
         self._spool.append((lines, documents))
 
     def _find_repeats(self) -> None:
-        """Number the documents that repeat an id or, under `last`, those that are repeated."""
+        """Fill `_repeats` with positions. For ids a, b, a that is {2}, or under `last` {0}."""
         suspects = {
             code
             for codes in self._hashes

@@ -1,4 +1,4 @@
-"""Settle how a column writes its numbers and dates, or say that the file does not tell."""
+"""Decide how a column writes its numbers and dates, or say that the file does not tell."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,31 +25,34 @@ class Conventions:
 
     def decimal_mark(self, column: str) -> DecimalMark:
         own = self._profiles[column].numbers
-        mark = self._options.decimal or _proved(own, [p.numbers for p in self._profiles.values()])
-        # Where decimal commas are used, spreadsheets do not separate with commas.
+        mark = self._options.decimal or _evident(own, [p.numbers for p in self._profiles.values()])
+        # `1.234` is a decimal in JSON, in coordinates and in comma-separated files, since
+        # spreadsheets that write decimal commas separate with `;`.
         no_thousands = self._separator in (",", None) or folded(column) in LATITUDES | LONGITUDES
-        if no_thousands and not (mark or own.proofs or own.comma_doubt):
+        if no_thousands and not (mark or own.evidence or own.ambiguous_comma):
             return "point"
-        return mark or self._harmless(column, own, "--decimal")
+        return mark or self._require_unambiguous(column, own, "--decimal")
 
     def date_order(self, column: str) -> DateOrder:
         own = self._profiles[column].dates
-        order = self._options.dates or _proved(own, [p.dates for p in self._profiles.values()])
-        return order or self._harmless(column, own, "--dates")
+        order = self._options.dates or _evident(own, [p.dates for p in self._profiles.values()])
+        return order or self._require_unambiguous(column, own, "--dates")
 
-    def _harmless[Choice: str](self, column: str, own: Spellings[Choice], option: str) -> Choice:
-        """Either convention will do, unless a cell depends on it."""
-        if doubt := own.comma_doubt or own.doubt:
-            first, second = (f"{own.read(doubt.text, c)} ({option} {c})" for c in own.choices)
+    def _require_unambiguous[Choice: str](
+        self, column: str, own: Spellings[Choice], option: str
+    ) -> Choice:
+        """Pick either convention if all cells read the same under both, and raise otherwise."""
+        if cell := own.ambiguous_comma or own.ambiguous:
+            first, second = (f"{own.read(cell.text, c)} ({option} {c})" for c in own.choices)
             raise DocumentError(
-                f"{self._source}, line {doubt.line}: {quoted(doubt.text)} in {quoted(column)} "
+                f"{self._source}, line {cell.line}: {quoted(cell.text)} in {quoted(column)} "
                 f"could be {first} or {second}. Say which with that option."
             )
-        return next(iter(own.proofs), own.choices[0])
+        return next(iter(own.evidence), own.choices[0])
 
 
-def _proved[Choice: str](own: Spellings[Choice], columns: list[Spellings[Any]]) -> Choice | None:
-    proofs = set(own.proofs) or {
-        choice for other in columns if other.misfit is None for choice in other.proofs
+def _evident[Choice: str](own: Spellings[Choice], columns: list[Spellings[Any]]) -> Choice | None:
+    evidence = set(own.evidence) or {
+        choice for other in columns if other.unreadable is None for choice in other.evidence
     }
-    return proofs.pop() if len(proofs) == 1 else None
+    return evidence.pop() if len(evidence) == 1 else None

@@ -96,12 +96,12 @@ def why_text(field: Field, profile: Profile) -> str | None:
         ("date", profile.dates, _NEARLY_A_DATE),
     ):
         near = sum(map(bool, map(nearly, profile.sample)))
-        if seen.misfit and (
+        if seen.unreadable and (
             seen.balance >= 0 or near * 2 > len(profile.sample) or len(profile.shapes) == 1
         ):
-            line, text = seen.misfit
+            line, text = seen.unreadable
             return f"{start} {quoted(text)} on line {line} cannot be read as a {noun}."
-        if not seen.misfit and not seen.fits:
-            ways = (f"{quoted(text)} on line {line}" for line, text in seen.proofs.values())
+        if not seen.unreadable and not seen.fits:
+            ways = (f"{quoted(text)} on line {line}" for line, text in seen.evidence.values())
             return f"{start} its {noun}s are written two ways: {' and '.join(ways)}."
     return None

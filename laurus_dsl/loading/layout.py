@@ -32,7 +32,7 @@ _POINT_FIELD = "location"
 
 
 class Layout:
-    """`survey` every batch, then `settle` the schema, then make each batch's `documents`."""
+    """`survey` every batch, then `resolve` the schema, then make each batch's `documents`."""
 
     def __init__(self, schema: Schema | None, options: LoadOptions, report: LoadReport) -> None:
         self._given, self._options, self._report = schema, options, report
@@ -58,11 +58,11 @@ class Layout:
     def _field_name(self, column: str, typed: bool) -> str:
         if renamed := matching(column, self._options.rename):
             return self._options.rename[renamed]
-        # A header's letter case is decoration; a JSON key's is a programmer's choice.
+        # Headers are capitalised for looks, so only JSON keys keep their letter case.
         name = field_name(column) if typed else field_name(column).lower()
         return matching(column, self._declared) or matching(name, self._declared) or name
 
-    def settle(self, separator: str | None, dimension_of: Callable[[str], int]) -> Schema:
+    def resolve(self, separator: str | None, dimension_of: Callable[[str], int]) -> Schema:
         """The given schema with the fields that the file adds to it."""
         options, report = self._options, self._report
         conventions = Conventions(self._profiles, options, report.source, separator)

@@ -15,7 +15,7 @@ from laurus_dsl.loading.report import LoadReport
 if TYPE_CHECKING:
     from laurus_dsl.index.store import Store
 
-#: Commits bound what a crash leaves in doubt.
+#: After a crash, at most this many documents may or may not have been stored.
 COMMIT_EVERY = 50_000
 _EMBEDDED_AT_ONCE = 250
 
@@ -24,7 +24,7 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
     embedding = bool(file.text_for_vectors)
     sent = 0
     try:
-        with _patient_interrupt() as interrupted:
+        with _deferred_interrupt() as interrupted:
             for run in file.runs(_EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
                 progress("Embedding" if embedding else "Storing", sent, report.checked)
                 if interrupted:
@@ -40,7 +40,7 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
         if interrupted:
             raise KeyboardInterrupt
     except (LaurusError, KeyboardInterrupt) as error:
-        # An engine that failed may have lost what it was sent, so no later commit proves anything.
+        # A failed engine may have lost uncommitted documents, so count only earlier commits.
         report.uncertain = sent - report.stored
         report.stopped_at = file.line_of(report.stored)
         index.uncommitted = 0  # Or closing would try to commit, fail too, and hide this report.
@@ -52,7 +52,7 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
 
 
 @contextmanager
-def _patient_interrupt() -> Iterator[list[int]]:
+def _deferred_interrupt() -> Iterator[list[int]]:
     """The first Ctrl-C only fills the list, so that the load can stop at a known row."""
     received: list[int] = []
     usual = signal.default_int_handler

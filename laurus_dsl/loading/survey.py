@@ -9,7 +9,7 @@ from laurus_dsl.loading.json_rows import point_kind
 from laurus_dsl.loading.options import DateOrder, DecimalMark
 from laurus_dsl.nesting import parse_json
 
-#: Numbers that need no thought: exact as floats, and with no leading zero.
+#: Numbers that `int` or `float` reads as they are: exact, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch
 PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,30})?").fullmatch
 _CODE = re.compile(r"-?0\d|\+\d{7,}$").match  # A postal code or a telephone number.
@@ -24,17 +24,20 @@ class Cell(NamedTuple):
 
 
 class Spellings[Choice: str]:
-    """Which of two conventions a column's cells follow, such as the two decimal marks."""
+    """Which of two conventions a column's cells follow, such as the two decimal marks.
+
+    Of dates, `25/03/2024` is evidence of dmy, `05/03/2024` is ambiguous and `soon` is unreadable.
+    """
 
     def __init__(self, read: Callable[[str, Choice], str | None], *choices: Choice) -> None:
         self.read, self.choices = read, choices
         #: For each convention, the first cell that only it can read.
-        self.proofs: dict[Choice, Cell] = {}
+        self.evidence: dict[Choice, Cell] = {}
         #: The first cell that the two read differently, and the first such cell with a comma.
-        self.doubt: Cell | None = None
-        self.comma_doubt: Cell | None = None
+        self.ambiguous: Cell | None = None
+        self.ambiguous_comma: Cell | None = None
         #: The first cell that neither can read.
-        self.misfit: Cell | None = None
+        self.unreadable: Cell | None = None
         #: Cells that can be read, less those that cannot.
         self.balance = 0
 
@@ -42,19 +45,19 @@ class Spellings[Choice: str]:
         """Note one cell, and return a reading of it."""
         first, second = (self.read(text, choice) for choice in self.choices)
         if first is None and second is None:
-            self.misfit = self.misfit or Cell(line, text)
+            self.unreadable = self.unreadable or Cell(line, text)
         elif first is None or second is None:
-            self.proofs.setdefault(self.choices[first is None], Cell(line, text))
+            self.evidence.setdefault(self.choices[first is None], Cell(line, text))
         elif first != second:
-            self.doubt = self.doubt or Cell(line, text)
+            self.ambiguous = self.ambiguous or Cell(line, text)
             if "," in text or "，" in text:
-                self.comma_doubt = self.comma_doubt or Cell(line, text)
+                self.ambiguous_comma = self.ambiguous_comma or Cell(line, text)
         self.balance += 1 if first or second else -1
         return first or second
 
     @property
     def fits(self) -> bool:
-        return self.misfit is None and len(self.proofs) < 2
+        return self.unreadable is None and len(self.evidence) < 2
 
 
 class Profile:
@@ -141,7 +144,7 @@ class Profile:
             for mark in {"point", "comma"} - self.fractional:
                 if any(map(_FRACTION[mark], cells)):
                     self.fractional.add(mark)
-        plain = PLAIN_DECIMAL if "point" in self.numbers.proofs else PLAIN_INTEGER
+        plain = PLAIN_DECIMAL if "point" in self.numbers.evidence else PLAIN_INTEGER
         others = [text for text in cells if not plain(text)]
         self.numbers.balance += len(cells) - len(others)
         for text in sorted(others, key=cells.__getitem__):

@@ -70,10 +70,10 @@ class Table:
         quotes_all = _quotes_all(header, header_text)
         for line, cells, text in self._rows:
             # Exports quote an id that would make its row look like the header or like totals.
-            marked = text[0] == '"' != header_text[0] and not _quotes_all(cells, text)
+            quoted_id = text[0] == '"' != header_text[0] and not _quotes_all(cells, text)
             if "" in cells and (quotes_all or _quotes_all(cells, text)):
                 cells = [cell or None for cell in cells]
-            if cells == header and not marked:  # Files joined end to end repeat it.
+            if cells == header and not quoted_id:  # Files joined end to end repeat it.
                 self._report.tallies["Skipped repeats of the header"] += 1
                 continue
             if len(cells) != width:
@@ -86,7 +86,7 @@ class Table:
                 lines, rows, size = [], [], 0
             lines.append(line)
             rows.append(cells)
-            size, is_data = size + len(text), marked
+            size, is_data = size + len(text), quoted_id
         if rows and not is_data and _is_totals(rows[-1]):
             rows.pop()
             self._report.refuse(lines.pop(), "This looks like a row of totals. Delete it.")
@@ -160,7 +160,11 @@ def _quotes_all(cells: Cells, text: str) -> bool:
 def _find_header(
     head: list[str], separator: str, id_names: set[str]
 ) -> tuple[tuple[bool, bool, int, int], int]:
-    """How well `separator` fits the first lines, and the line of the header under it."""
+    """How well `separator` fits the first lines, and the line of the header under it.
+
+    The lines `Menu`, `id;name`, `a;tea` give ((True, True, 2, 2), 2) for `;`: the header names
+    the id column and has several cells, 2 rows have its width of 2, and it is on line 2.
+    """
     rows: list[Row] = []
     # An error means the wrong separator, or a quoted cell that runs on below these lines.
     with suppress(DocumentError):
@@ -172,7 +176,7 @@ def _find_header(
     # A title or a note above the table fills few cells; the header names the id column.
     wide = [row for row in rows if filled[row[0]] * 2 > usual]
     named = [row for row in wide if _names_id(row[1], id_names)]
-    if named and any(_rivals(row, named[0], filled) for row in wide):
+    if named and any(_could_be_header(row, named[0], filled) for row in wide):
         named = []  # A value such as ID, for Indonesia, under a header with no id column.
     line, header, _ = (named or wide)[0]
     fitting = sum(len(cells) == len(header) for start, cells, _ in rows if start >= line)
@@ -185,7 +189,7 @@ def _names_id(cells: Cells, id_names: set[str]) -> bool:
     )
 
 
-def _rivals(row: Row, header: Row, filled: dict[int, int]) -> bool:
+def _could_be_header(row: Row, header: Row, filled: dict[int, int]) -> bool:
     """Whether `row` is above `header`, and too much like it to be a title or a note."""
     (line, cells, _), (header_line, names, _) = row, header
     is_note = filled[line] <= 2 and header_line - 1 not in filled

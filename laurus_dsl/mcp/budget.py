@@ -40,6 +40,8 @@ def fit(documents: list[Fields], overheads: list[int], budget: int, shortest: in
     """Cut the longest texts, down to `shortest` characters, and then give up the last documents.
 
     `overheads` are the characters that each document brings with it. The first always stays.
+    Ten texts of 5,000 characters and a budget of 20,000 give ten texts cut to about 1,950; with a
+    budget of 1,000 and `shortest` 200, four are left.
     """
     if not documents or _size(documents) + sum(overheads) <= budget:
         return Fitted(documents)

@@ -27,7 +27,7 @@ from laurus_dsl.mcp.tool import READS, tool
 _SHORTEST_VALUE = 200
 
 
-class Verdict(Struct, omit_defaults=True):
+class QueryCheck(Struct, omit_defaults=True):
     valid: bool
     diagnostics: list[Problem]
     corrected_query: str | None = None
@@ -43,7 +43,7 @@ class ValueCount(TypedDict):
     count: int
 
 
-class Commonest(Struct, omit_defaults=True):
+class TopValues(Struct, omit_defaults=True):
     values: list[ValueCount]
     distinct: Annotated[int, Meta(description="How many different values there are in all")]
     missing: Annotated[int, Meta(description="How many matches have no value")]
@@ -53,7 +53,7 @@ class Commonest(Struct, omit_defaults=True):
 
 
 @tool(READS, "Failed to check the query")
-def check_query(index: Index, query: Query, params: Params = None) -> Verdict:
+def check_query(index: Index, query: Query, params: Params = None) -> QueryCheck:
     """Check a query against the schema without running it.
 
     Gives each error with its span, and the corrected query where there is one. Warns of a valid
@@ -63,11 +63,13 @@ def check_query(index: Index, query: Query, params: Params = None) -> Verdict:
     try:
         compiled = index.compile(query, params=values)
     except QueryError as error:
-        return Verdict(False, problems(query, error.diagnostics), correction(index, error, values))
+        return QueryCheck(
+            False, problems(query, error.diagnostics), correction(index, error, values)
+        )
     # The linter knows more pitfalls, and the compiler knows the parameters' values.
     found = (*Linter(compiled.schema).check_query(query), *compiled.diagnostics)
     warnings = {(one.rule, one.span): one for one in found if one.severity == "warning"}
-    return Verdict(True, problems(query, list(warnings.values())))
+    return QueryCheck(True, problems(query, list(warnings.values())))
 
 
 @tool(READS, "Failed to explain the query")
@@ -104,7 +106,7 @@ def count_values(
     limit: Annotated[int, Meta(ge=1, description="The most values to list")] = 10,
     params: Params = None,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
-) -> Commonest:
+) -> TopValues:
     """A field's commonest values, each with its number of documents.
 
     Use it to see how values are spelled before you filter on one.
@@ -115,7 +117,7 @@ def count_values(
     rows = [{"value": value, "count": count} for value, count in counts.values]
     listed = fit(rows, [1] * len(rows), max_chars, _SHORTEST_VALUE).documents
     cut = f"Only {len(listed)} of {len(rows)} values fit `max_chars`. Raise it for the rest."
-    return Commonest(
+    return TopValues(
         cast(list[ValueCount], listed),
         counts.distinct,
         counts.missing,

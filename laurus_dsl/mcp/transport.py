@@ -32,7 +32,7 @@ class Transport(ObjectStream[SessionMessage]):
     def __init__(self, read_line: _ReadLine, write: _Write) -> None:
         self._read_line, self._write = read_line, write
         self._unanswered: set[str] = set()
-        self._settled = asyncio.Event()
+        self._answered = asyncio.Event()
 
     async def receive(self) -> SessionMessage:
         with suppress(ConnectionError):
@@ -46,27 +46,27 @@ class Transport(ObjectStream[SessionMessage]):
                     case types.JSONRPCRequest(id=id):
                         self._unanswered.add(str(id))
                     case types.JSONRPCNotification(method="notifications/cancelled", params=params):
-                        self._settle(params and params.get("requestId"))
+                        self._mark_answered(params and params.get("requestId"))
                 return SessionMessage(message)
         while self._unanswered:
-            self._settled.clear()
-            await self._settled.wait()
+            self._answered.clear()
+            await self._answered.wait()
         raise anyio.EndOfStream
 
     async def send(self, item: SessionMessage) -> None:
         line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
         with suppress(ConnectionError):  # The client has gone, so the input is about to end.
             await self._write(line.encode() + b"\n")
-        self._settle(getattr(item.message, "id", None))
+        self._mark_answered(getattr(item.message, "id", None))
 
     async def send_eof(self) -> None:
         """The streams close with the process."""
 
     aclose = send_eof
 
-    def _settle(self, id: object) -> None:
+    def _mark_answered(self, id: object) -> None:
         self._unanswered.discard(str(id))
-        self._settled.set()
+        self._answered.set()
 
     async def _refuse(self, line: bytes) -> None:
         """Answer a malformed request, so that its sender does not wait for ever."""

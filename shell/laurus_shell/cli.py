@@ -65,9 +65,9 @@ def _run(args: argparse.Namespace) -> int:
     with closing(Session(args, interactive=interactive)) as session, suppress(Quit):
         session.index = optional_index(args)
         if interactive:
-            from laurus_shell.prompt import converse  # Scripts never load prompt_toolkit.
+            from laurus_shell.prompt import run_repl  # Scripts never load prompt_toolkit.
 
-            converse(session)
+            run_repl(session)
             return 0
         for path, text in args.scripts or [("-", None)]:
             if path is None:

@@ -216,7 +216,7 @@ def _warm_up() -> None:
         import_module(name)
 
 
-def converse(session: Session) -> None:
+def run_repl(session: Session) -> None:
     prompt = _Prompt(session)
     note(describe(session), "")
     if session.index is None:
@@ -227,13 +227,13 @@ def converse(session: Session) -> None:
     with suppress(EOFError, Quit):
         while True:
             with suppress(_LineDropped, KeyboardInterrupt):
-                _take_turn(session, prompt)
+                _read_and_run(session, prompt)
     note("Goodbye.", "")
 
 
-def _take_turn(session: Session, prompt: _Prompt) -> None:
+def _read_and_run(session: Session, prompt: _Prompt) -> None:
     try:
-        session.note_schema()
+        session.cache_schema()
         for _, statement in typed_statements(prompt.read()):
             recognise(statement).run(session)
     except LaurusError as error:

@@ -101,7 +101,7 @@ class Session:
             self.settings.sort, self.settings.fields, self.settings.boosts = None, None, {}
         return index
 
-    def note_schema(self) -> None:
+    def cache_schema(self) -> None:
         if self.index is not None:
             with suppress(LaurusError):
                 self.schema = self.index.schema

@@ -80,7 +80,10 @@ def _reads_as_query(first: str, second: str) -> bool:
 
 
 def _commands_meant(first: str, second: str, rest: str) -> list[str]:
-    """The commands that these words may be a slip for. A slip must never run as a search."""
+    """The commands that these words may be a typo of, which must never run as a search.
+
+    `delte docs 7` and `remove document 7` give `delete docs`; `pet dog` gives nothing.
+    """
     if not first.rstrip(";").replace("_", "").replace("-", "").isalpha() or len(first) > 20:
         return []
     from rapidfuzz.distance.OSA import distance
@@ -93,12 +96,14 @@ def _commands_meant(first: str, second: str, rest: str) -> list[str]:
     if (verb, noun) == ("update", "field"):
         return ["delete field", "add field"]
     verb, noun = _SYNONYMS.get(verb, verb), noun.replace("document", "doc")
-    # Short words are near many others (`pet dog`), so they get more leeway only beside JSON.
-    leeway = 3 if _has_json(rest[:200]) else 1 + (len(verb) > 4)
-    slips = {name: distance(f"{verb} {noun}", name) for name in _PLAIN_NAMES}
-    slips |= {name: 1 for name in slips if second and distance(verb, name) <= 1}  # `putdoc 1 …`
-    best = min(slips.values())
-    return [name for name, count in slips.items() if count == best <= leeway]
+    # Short words are near many others (`pet dog`), so more typos are allowed only before JSON.
+    max_distance = 3 if _has_json(rest[:200]) else 1 + (len(verb) > 4)
+    distances = {name: distance(f"{verb} {noun}", name) for name in _PLAIN_NAMES}
+    distances |= {
+        name: 1 for name in distances if second and distance(verb, name) <= 1
+    }  # `putdoc 1 …`
+    best = min(distances.values())
+    return [name for name, count in distances.items() if count == best <= max_distance]
 
 
 def is_unfinished(text: str) -> bool:

@@ -29,7 +29,7 @@ class KeywordValues:
         self._session, self._on_arrival = session, on_arrival
         #: By field and prefix: values with their counts, and whether they are all there are.
         self._known: dict[_Key, tuple[Sequence[tuple[str, int]], bool]] = {}
-        #: Only the latest wish matters: the user has typed past the others.
+        #: The next (field, prefix) to fetch. A later keystroke replaces it.
         self._wanted: deque[_Key] = deque(maxlen=1)
         self._schema_is_stale = False
         self._wake = threading.Event()

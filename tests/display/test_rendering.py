@@ -10,8 +10,8 @@ from rich.text import Text
 
 from laurus_dsl import Compiler, Hit, Results
 from laurus_dsl.display.cells import value_text
+from laurus_dsl.display.highlight import Highlighter
 from laurus_dsl.display.hits import print_results
-from laurus_dsl.display.marking import Marker
 from laurus_dsl.geodesy import wgs84_to_ecef
 from support.books import SCHEMA
 
@@ -133,7 +133,7 @@ def test_stored_text_is_never_markup_or_control_codes(show, format):
     ],
 )
 def test_matched_words(query, text, marked):
-    marks = Marker(Compiler(SCHEMA).compile(query).query).marks("title", text)
+    marks = Highlighter(Compiler(SCHEMA).compile(query).query).spans("title", text)
     assert [text[start:end] for start, end in marks] == marked
 
 

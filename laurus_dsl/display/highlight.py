@@ -10,40 +10,40 @@ from laurus_dsl.lowering.text import glob_test
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 
-# Marks are a reading aid, so they must not make a page of huge documents or clauses slow.
+# Highlights are a reading aid, so they must not make a page of huge documents or clauses slow.
 _LONGEST_TEXT = 100_000
 _MOST_TESTS = 50_000
 
 
-class _Wanted(NamedTuple):
-    """Tokens that pass `tests` in order. `part` is all that is marked of a longer token."""
+class _Matcher(NamedTuple):
+    """Matches tokens that pass `tests` in order. With `part`, only that text is highlighted."""
 
     tests: list[Callable[[str], object]]
     slop: int = 0
     part: str = ""
 
 
-class Marker:
+class Highlighter:
     def __init__(self, query: q.TypedQuery) -> None:
         self._fields: dict[str, Field] = {}
         self._terms: dict[str, set[str]] = defaultdict(set)
-        self._wanted: dict[str, list[_Wanted]] = defaultdict(list)
+        self._matchers: dict[str, list[_Matcher]] = defaultdict(list)
         for leaf in q.leaves(query.lexical, positive_only=True) if query.lexical else ():
             if isinstance(leaf, q.TextLeaf):
                 self._fields[leaf.field.name] = leaf.field
                 if isinstance(leaf, q.Term):
                     self._terms[leaf.field.name].add(leaf.token)
                 else:
-                    self._wanted[leaf.field.name].append(_wanted(leaf))
+                    self._matchers[leaf.field.name].append(_matcher(leaf))
 
-    def marks(self, name: str, text: str) -> list[Span]:
+    def spans(self, name: str, text: str) -> list[Span]:
         """The matched parts of one field's text, in order. They may overlap."""
         if name not in self._fields:
             return []
         tokens = list(_tokens(self._fields[name], text[:_LONGEST_TEXT]))
         found = {span for token, span in tokens if token in self._terms[name]}
-        for wanted in self._wanted[name][: 1 + _MOST_TESTS // (1 + len(tokens))]:
-            found.update(_sequences(wanted, tokens))
+        for matcher in self._matchers[name][: 1 + _MOST_TESTS // (1 + len(tokens))]:
+            found.update(_matched_spans(matcher, tokens))
         return sorted(found)
 
 
@@ -60,36 +60,37 @@ def _tokens(field: Field, text: str) -> Iterator[tuple[str, Span]]:
             yield token, Span(*word.span())
 
 
-def _wanted(leaf: q.Phrase | q.Unanalysed | q.Fuzzy | q.Pattern) -> _Wanted:
+def _matcher(leaf: q.Phrase | q.Unanalysed | q.Fuzzy | q.Pattern) -> _Matcher:
     if isinstance(leaf, q.Phrase):
-        return _Wanted([token.__eq__ for token in leaf.tokens], leaf.slop)
+        return _Matcher([token.__eq__ for token in leaf.tokens], leaf.slop)
     if isinstance(leaf, q.Fuzzy):
         from rapidfuzz.distance.OSA import distance
 
-        return _Wanted([lambda token: distance(token, leaf.token) <= leaf.distance])
+        return _Matcher([lambda token: distance(token, leaf.token) <= leaf.distance])
     if isinstance(leaf, q.Unanalysed):
         # Only the engine knows this analyzer's tokens; CJK text has no spaces to go by.
         words = re.findall(r"\w+", leaf.text.lower())
         if len(words) == 1 and not words[0].isascii():
-            return _Wanted([lambda token: words[0] in token], part=words[0])
-        return _Wanted([word.__eq__ for word in words])
+            return _Matcher([lambda token: words[0] in token], part=words[0])
+        return _Matcher([word.__eq__ for word in words])
+    # For `*東京*`, highlight only 東京: a run of CJK text is one long token.
     first = leaf.globs[0]
     inside = len(leaf.globs) == 1 and len(first) == 5 and not (first[0] or first[4])
     part = first[2] if inside and not first[2].isascii() else ""
-    return _Wanted([glob_test(glob) for glob in leaf.globs], part=part)
+    return _Matcher([glob_test(glob) for glob in leaf.globs], part=part)
 
 
-def _sequences(wanted: _Wanted, tokens: list[tuple[str, Span]]) -> Iterator[Span]:
-    if not wanted.tests:
+def _matched_spans(matcher: _Matcher, tokens: list[tuple[str, Span]]) -> Iterator[Span]:
+    if not matcher.tests:
         return
-    first, *rest = wanted.tests
-    reach = min(wanted.slop, 100) + 2
+    first, *rest = matcher.tests
+    reach = min(matcher.slop, 100) + 2
     for place, (token, span) in enumerate(tokens):
         if not first(token):
             continue
-        if wanted.part and len(token) == span.end - span.start:
-            start = span.start + token.find(wanted.part)
-            yield Span(start, start + len(wanted.part))
+        if matcher.part and len(token) == span.end - span.start:
+            start = span.start + token.find(matcher.part)
+            yield Span(start, start + len(matcher.part))
             continue
         spans = [span]
         for test in rest:
