@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from typing import Any
 
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.diagnostics import quoted
@@ -49,21 +50,14 @@ def add_load_options(parser: argparse.ArgumentParser) -> None:
 
 
 def load_options(args: argparse.Namespace, schema: Schema | None = None) -> LoadOptions:
-    return LoadOptions(
-        id=args.id,
-        new_ids=args.new_ids,
-        duplicates=args.duplicates,
-        schema=schema,
-        points={name: text.split(",") for name, text in _pairs(args.point, "--point").items()},
-        embed={name: text.split(",") for name, text in _pairs(args.embed, "--embed").items()},
-        rename=_pairs(args.rename, "--rename"),
-        skip=args.skip,
-        decimal=args.decimal,
-        dates=args.dates,
-        encoding=args.encoding,
-        skip_bad_rows=args.skip_bad_rows,
-        dry_run=args.dry_run,
-    )
+    """Each of the loader's options is the argument of its name, once these are read."""
+    given: dict[str, Any] = vars(args) | {
+        "schema": schema,
+        "points": {name: text.split(",") for name, text in _pairs(args.point, "--point").items()},
+        "embed": {name: text.split(",") for name, text in _pairs(args.embed, "--embed").items()},
+        "rename": _pairs(args.rename, "--rename"),
+    }
+    return LoadOptions(**{name: given[name] for name in LoadOptions.__struct_fields__})
 
 
 def _pairs(given: list[str], option: str) -> dict[str, str]:
