@@ -5,7 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from laurus_dsl.errors import QueryError
 from laurus_dsl.syntax.builder import TwoPrefixes
+from laurus_dsl.syntax.parser import MAX_BYTES, Limits
 from laurus_dsl.syntax.runtime import Stuck, runtime
 from laurus_dsl.syntax.tree import Token, Word
 
@@ -47,7 +49,10 @@ class Step(Struct, gc=False):
 
 
 class Reading:
-    """The steps of any text, and what is still open at its end."""
+    """The steps of any text, and what is still open at its end.
+
+    It keeps the query limits: all that follows the first breach is one step that does not fit.
+    """
 
     def __init__(self, text: str) -> None:
         self.steps: list[Step] = []
@@ -58,8 +63,12 @@ class Reading:
         self.broken = False
         self._text = text
         self._field: str | None = None
+        self._limits = Limits(text)
         self._restart()
-        self._read()
+        if len(text) > MAX_BYTES:
+            self._give_up()
+        else:
+            self._read()
 
     def _read(self) -> None:
         position: int | None = 0
@@ -73,9 +82,18 @@ class Reading:
             except TwoPrefixes:
                 self.broken, position = True, self.steps[-1].token.end
                 self._restart()
+            except QueryError:
+                break
             else:
                 self.whole = not self.broken
                 return
+        self._give_up()
+
+    def _give_up(self) -> None:
+        self.broken, self.bracket = True, None
+        if rest := self._text[self.steps[-1].token.end if self.steps else 0 :].lstrip():
+            token = Token(len(self._text) - len(rest), len(self._text), UNREADABLE, rest)
+            self.steps.append(Step(token, frozenset(), None, None, False))
 
     def _restart(self) -> None:
         self._state = runtime().start()
@@ -90,6 +108,7 @@ class Reading:
             self.expected = _expected_in[state.position] = frozenset(runtime().expected(state))
 
     def _take(self, token: Token) -> None:
+        self._limits.count(token)
         kind, bracket = token.type, self.bracket
         if kind == "FIELD":
             self._field = token.text[:-1].rstrip()

@@ -19,7 +19,7 @@ def parse(text: str) -> Query:
     if len(text) > MAX_DEPTH or not text.isascii():
         _check_size(text)
         if len(text) > MAX_CLAUSES or text.count("(") > MAX_DEPTH:
-            watch = _Limits(text).count
+            watch = Limits(text).count
     try:
         return Query(0, len(text), text, runtime().run(text, watch))
     except (Stuck, TwoPrefixes) as fault:
@@ -43,7 +43,7 @@ def _check_size(text: str) -> None:
         raise _past_limit(text, Span(0, 1), "The query is longer than the limit of 1 MiB")
 
 
-class _Limits:
+class Limits:
     """Counts clauses and nesting as they are read, so that a refusal comes early."""
 
     def __init__(self, text: str) -> None:

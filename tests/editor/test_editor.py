@@ -160,6 +160,29 @@ def survives(text, cursor, schema):
     argument_at(text, cursor)
 
 
+PAST_A_LIMIT = {
+    "groups": "(" * 100_000 + "a",
+    "closed groups": "(" * 100_000 + "a" + ")" * 100_000,
+    "calls": "place:geo_distance(" + "wgs84(" * 100_000,
+    "groups after a mistake": "a ] " + "-tag:(" * 100_000,
+    "clauses": "a " * 20_001,
+    "bytes": "a" * 2**20 + " b",
+}
+
+
+@pytest.mark.parametrize("text", PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_reading_stops_at_the_query_limits(text):
+    survives(text, len(text), SCHEMA)
+    assert highlight(text, SCHEMA)[-1][1:] == (len(text), "error")
+    assert complete(text, len(text), SCHEMA) == [] and not is_open(text)
+    assert [found.severity for found in findings(text, SCHEMA)] == ["error"]
+
+
+def test_the_deepest_query_allowed_is_still_completed():
+    text = "(" * 100 + "ye"
+    assert [each.text for each in complete(text, len(text), SCHEMA)] == ["year:"]
+
+
 def test_every_prefix_of_every_test_query():
     everyday = json.loads((Path(__file__).parents[1] / "engine/everyday.json").read_text("utf-8"))
     choose = random.Random(1)

@@ -59,6 +59,18 @@ def test_hover(editor, character, expected):
     assert hover.range.start.character <= character < hover.range.end.character
 
 
+@pytest.mark.parametrize("opener", ["(", "wgs84("])
+def test_a_query_nested_past_the_limit_is_refused_and_the_server_lives(editor, opener):
+    text = "tag:" + opener * 100_000 + "a"
+    assert [found[0] for found in editor.open(text)] == ["limit-exceeded"]
+    assert editor.ask("hover", t.HoverParams, t.Position(0, 1)).contents.value.startswith("tag")
+    deep = t.Position(0, len(text) - 1)
+    assert editor.ask("hover", t.HoverParams, deep) is None
+    assert not editor.ask("completion", t.CompletionParams, deep).items
+    assert editor.ask("signature_help", t.SignatureHelpParams, deep) is None
+    assert editor.ask("semantic_tokens_full", t.SemanticTokensParams).data
+
+
 def test_signature_help(editor):
     editor.open("place:geo_distance(1, ")
     found = editor.ask("signature_help", t.SignatureHelpParams, t.Position(0, 22))
