@@ -1,5 +1,6 @@
 """The grammar's actions: each method builds the node for the rule that bears its name."""
 
+from operator import itemgetter
 from typing import Any
 
 from laurus_dsl.diagnostics import Span
@@ -26,6 +27,9 @@ class TwoPrefixes(Exception):
 
 
 class Builder:
+    first = list
+    scalar = itemgetter(0)
+
     def clause(self, parts: list[Any]) -> Clause:
         first = parts[0]
         if len(parts) == 1:
@@ -45,9 +49,6 @@ class Builder:
             else:
                 clause.fuzz = part
         return clause
-
-    def first(self, parts: list[Chain]) -> list[Chain]:
-        return parts
 
     def beside(self, parts: list[Any]) -> list[Chain]:
         chains: list[Chain] = parts[0]
@@ -102,9 +103,6 @@ class Builder:
 
     def call(self, parts: list[Any]) -> Call:
         return Call(parts[0].start, parts[-1].end, parts[0], parts[1] if len(parts) == 3 else [])
-
-    def first_item(self, parts: list[Item]) -> list[Item]:
-        return parts
 
     def next_item(self, parts: list[Any]) -> list[Item]:
         items: list[Item] = parts[0]

@@ -44,30 +44,6 @@ def _table_cache() -> str | bool:
     return False
 
 
-class _Rule:
-    """What lark's parser reads of a rule. Its own class hashes and compares in Python."""
-
-    __slots__ = ("expansion", "name", "origin")
-
-    def __init__(self, rule: Any) -> None:
-        self.expansion = rule.expansion
-        self.origin = self
-        self.name = sys.intern(str(rule.origin.name))
-
-
-def _lighten_rules(conf: Any) -> None:
-    """Swap the table's rules and names for ones that are looked up by identity."""
-    light = {rule: _Rule(rule) for rule in conf.callbacks}
-    conf.callbacks = {light[rule]: action for rule, action in conf.callbacks.items()}
-    conf.states = {
-        state: {
-            sys.intern(str(name)): (action, to if type(to) is int else light[to])
-            for name, (action, to) in row.items()
-        }
-        for state, row in conf.states.items()
-    }
-
-
 class Runtime:
     def __init__(self) -> None:
         # Imported here, so that the shell's prompt and commands that parse nothing do not wait.
@@ -87,10 +63,9 @@ class Runtime:
             cache=_table_cache(),
         )
         self._conf = lark.parse_interactive("").parser_state.parse_conf
-        _lighten_rules(self._conf)
         by_priority = sorted(lark.terminals, key=lambda terminal: -terminal.priority)
         self._patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in by_priority}
-        self._space = self._patterns.pop("SPACE")
+        del self._patterns["SPACE"]
         self._patterns[END] = r"\Z"
         #: By state: for any text, and for ASCII text.
         self._lexers: tuple[dict[int, _Lexer], ...] = ({}, {})
@@ -110,7 +85,7 @@ class Runtime:
         if found is None:
             return None
         name, node = groups[int(found.lastindex)]
-        start, end = found.span(found.lastindex)
+        start, end = found.end(1), found.end()
         return node(start, end, name, text[start:end])
 
     def run(
@@ -133,10 +108,9 @@ class Runtime:
                 found = match(text, position)
                 if found is None:
                     raise Stuck(state, position)
-                group = found.lastindex
-                name, node = groups[group]
-                start, end = found.span(group)
-                token: Any = node(start, end, name, found[group])
+                name, node = groups[found.lastindex]
+                start, end = found.end(1), found.end()
+                token: Any = node(start, end, name, text[start:end])
                 if name is END:
                     return feed(token, True)  # type: ignore[no-any-return]
                 feed(token)
@@ -148,12 +122,14 @@ class Runtime:
 
     def _lexer(self, terminals: Iterable[str], is_ascii: bool = False) -> _Lexer:
         names = list(terminals)
-        choices = "|".join(f"({self._patterns[name]})" for name in names)
+        # An empty group after each terminal names it. A group around it would keep `re` from
+        # skipping the terminal by its first character.
+        choices = "|".join(f"(?:{self._patterns[name]})()" for name in names)
         if is_ascii:
             # Wide characters cannot occur, and a class that holds one is slow to compile.
             choices = re.sub("[^\0-\x7f]", "\x80", choices)
-        groups = [(sys.intern(str(name)), _NODES.get(name, Token)) for name in ["", *names]]
-        return re.compile(f"(?:{self._space})?(?:{choices})").match, groups
+        groups = [(sys.intern(str(name)), _NODES.get(name, Token)) for name in ["", "", *names]]
+        return re.compile(rf"\s*+()(?:{choices})").match, groups
 
 
 @cache
