@@ -12,6 +12,7 @@ from laurus_dsl.lint.meaning import EVERYTHING, meaning
 from laurus_dsl.lint.rule import Rule
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.query import Bool, Boost, Term
+from laurus_dsl.semantics.trees import walk
 
 NEVER_MATCHES = Rule(
     "never-matches",
@@ -50,7 +51,7 @@ _CONTENT: Mapping[type, Callable[[Any], Sequence[object]]] = {
 
 
 def is_plain(root: Bool) -> bool:
-    """Whether a glance clears the query: no clause comes twice, and no field is narrowed twice."""
+    """A quick test that no rule here can fire: no clause repeats, no field is narrowed twice."""
     marks: list[object] = []
     mark = marks.append
     lists = [root]
@@ -83,7 +84,7 @@ def is_plain(root: Bool) -> bool:
 def inspect(group: Bool, text: str, found: list[Diagnostic], *, cleared: bool = False) -> None:
     """Add the findings on `group` and the lists inside it.
 
-    It is `cleared` if a list that requires it can match, which spares looking again at each level.
+    `cleared` means that an enclosing list has already been searched for contradictions.
     """
     if not cleared and (fault := _contradiction(group, text)):
         found.append(fault)
@@ -107,7 +108,7 @@ def _duplicates(nodes: Sequence[q.Node], text: str) -> Iterator[Diagnostic]:
     groups = [node for node in nodes if type(node) is Bool]
     for node in nodes:
         if len(groups) == 1 and node is groups[0]:
-            continue  # Reading it at every level around it would take long, for nothing.
+            continue  # A lone group has no twin, and its meaning is slow to work out.
         first = seen.setdefault(meaning(node), node)
         if first.span != node.span and type(node) is not q.Nothing:
             message = f"This clause repeats {_shown(first, text)}"
@@ -139,14 +140,13 @@ def _unboosted(node: q.Node) -> q.Node:
     return node
 
 
+def _options(node: q.Node) -> Sequence[q.Node]:
+    return () if isinstance(node, Bool) and (node.must or node.must_not) else node.children
+
+
 def _alternatives(node: q.Node) -> Iterator[q.Node]:
     """Clauses such that `node` matches when any of them does."""
-    node = _unboosted(node)
-    if isinstance(node, Bool) and not (node.must or node.must_not):
-        for child in node.should:
-            yield from _alternatives(child)
-    else:
-        yield node
+    return (each for each in walk(node, _options) if not _options(each))
 
 
 def _gather(group: Bool, needed: list[q.Node], banned: list[q.Node]) -> None:
@@ -189,7 +189,7 @@ def _ban_on(needed: list[q.Node], banned: list[q.Node]) -> q.Node | None:
     def covering(node: q.Node) -> q.Node | None:
         ban = by_meaning.get(meaning(node)) if bans_group or type(node) is not Bool else None
         if ban is None and isinstance(node, q.Leaf):
-            ban = by_meaning.get((q.Exists, node.field.name))
+            ban = by_meaning.get((q.Exists, node.field.name, node.field.kind))
         if ban is None and isinstance(node, q.Range):
             low, high = _bounds(node)
             for other in ranges:

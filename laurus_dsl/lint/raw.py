@@ -1,6 +1,9 @@
 """The rules of `--target raw`, for strings that go to laurus 0.13 without being compiled."""
 
+import sys
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, apply_edits, quoted
 from laurus_dsl.errors import QueryError
@@ -11,6 +14,7 @@ from laurus_dsl.lint.rule import Rule
 from laurus_dsl.lowering.geo import lower_within
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import Shape
+from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import check
@@ -59,7 +63,12 @@ def inspect_raw(
         yield _misread(syntax.text, hazards, schema)
     if typed.lexical:
         refused = {hazard.span for hazard in hazards if not hazard.cure}
-        found = {each.span: each for each in _unreliable(typed.lexical, False)}
+        positive = {leaf.span for leaf in q.leaves(typed.lexical, positive_only=True)}
+        found = {
+            each.span: each
+            for leaf in q.leaves(typed.lexical)
+            for each in _unreliable(leaf, leaf.span not in positive)
+        }
         yield from (each for span, each in found.items() if span not in refused)
 
 
@@ -101,8 +110,26 @@ def _safe_spelling(text: str, hazards: list[Hazard], schema: Schema | None) -> s
             break
         hazards = Survey(syntax, typed, problems, schema).hazards
         if not hazards:
-            return cured if whole_meaning(cured, schema) == whole_meaning(text, schema) else None
+            before, after = (whole_meaning(each, schema, _canonical) for each in (text, cured))
+            return cured if before == after else None
     return None
+
+
+def _canonical(node: q.Node) -> q.Node:
+    """One form for a clause and for the longer spelling that the engine needs for it."""
+    match node:
+        case q.Bool(must=[], should=[], must_not=[q.Term(field=Field(name="_id"), token="")]):
+            return q.Everything(node.start, node.end)
+        case q.Bool(must=[q.Range(high=None) as since], should=[], must_not=[q.Range() as later]):
+            is_date = since.field == later.field and since.field.kind == "DateTime"
+            if is_date and later.low is not None and later.high is None:
+                return replace(since, high=later.low - 1)
+        case q.Range(high=None) if node.low == -sys.float_info.max:
+            return q.Exists(node.start, node.end, node.field)
+        case q.Box(low=(south, west), high=(north, east)) if west > east:
+            halves = replace(node, high=(north, 180.0)), replace(node, low=(south, -180.0))
+            return q.Bool(node.start, node.end, should=halves)
+    return node
 
 
 def _change(old: str, new: str) -> Edit:
@@ -119,14 +146,7 @@ def _shared(a: str, b: str) -> int:
 
 def _unreliable(node: q.Node, negated: bool) -> Iterator[Diagnostic]:
     trouble = None
-    if isinstance(node, q.Boost):
-        yield from _unreliable(node.node, negated)
-    elif isinstance(node, q.Bool):
-        for child in (*node.must, *node.should):
-            yield from _unreliable(child, negated)
-        for child in node.must_not:
-            yield from _unreliable(child, True)
-    elif isinstance(node, q.Exists) and node.field.kind == "Text":
+    if isinstance(node, q.Exists) and node.field.kind == "Text":
         trouble = "reads `*` as a wildcard, which stops at 50 terms"
     elif negated and _expands(node):
         trouble = "ignores a prohibited wildcard or fuzzy word once there are two segments"

@@ -14,6 +14,7 @@ from laurus_dsl.semantics.context import Context, Refusal
 from laurus_dsl.semantics.fields import assumed_field
 from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.semantics.text import has_wildcard
+from laurus_dsl.semantics.trees import walk
 from laurus_dsl.semantics.values import read_value
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.printer import tokens_of
@@ -287,20 +288,11 @@ class Survey:
             if root.must or root.must_not:
                 what = "does not apply required or prohibited clauses to vector hits"
                 self.add(first.span, what, insertion(first.start, "+"))
-        for group in _lists(root):
+        for group in (node for node in walk(root) if isinstance(node, q.Bool)):
             if len(group.must or group.should) + len(group.must_not) > 1:
                 for nearest in q.required_nearest(group)[:1]:
                     self.add(nearest.span, "picks the nearest before the other clauses apply")
                     return
-
-
-def _lists(node: q.Node) -> list[q.Bool]:
-    if isinstance(node, q.Boost):
-        return _lists(node.node)
-    if not isinstance(node, q.Bool):
-        return []
-    children = (*node.must, *node.should, *node.must_not)
-    return [node, *(inner for child in children for inner in _lists(child))]
 
 
 def _factor(clause: tree.Clause) -> float | None:

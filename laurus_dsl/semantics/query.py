@@ -4,11 +4,14 @@ Every node has the span of the text that it came from.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.semantics.trees import walk
 
 #: A wildcard pattern for one token: literal text at the even places, runs of `*` and `?` at the
 #: odd ones. `rus*` is `("rus", "*", "")`.
@@ -22,6 +25,10 @@ class Spanned(Struct, frozen=True, gc=False):
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return ()
 
 
 class Leaf(Spanned, frozen=True):
@@ -125,6 +132,13 @@ class Boost(Spanned, frozen=True):
     node: Node
     factor: float
 
+    @property
+    def children(self) -> Sequence[Node]:
+        return (self.node,)
+
+    def with_children(self, children: Sequence[Node]) -> Self:
+        return replace(self, node=children[0])
+
 
 class Bool(Spanned, frozen=True):
     """Matches all of `must`; failing those, any of `should`; failing those, every document.
@@ -135,6 +149,14 @@ class Bool(Spanned, frozen=True):
     must: Sequence[Node] = ()
     should: Sequence[Node] = ()
     must_not: Sequence[Node] = ()
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return (*self.must, *self.should, *self.must_not)
+
+    def with_children(self, children: Sequence[Node]) -> Self:
+        a, b = len(self.must), len(self.must) + len(self.should)
+        return replace(self, must=children[:a], should=children[a:b], must_not=children[b:])
 
 
 TextLeaf = Term | Phrase | Unanalysed | Fuzzy | Pattern  # A plain union, for `isinstance`.
@@ -155,17 +177,13 @@ class TypedQuery(Struct, frozen=True):
     has_centres: bool = False
 
 
+def positive_children(node: Node) -> Sequence[Node]:
+    return (*node.must, *node.should) if isinstance(node, Bool) else node.children
+
+
 def leaves(node: Node, *, positive_only: bool = False) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Bool):
-            prohibited = () if positive_only else node.must_not
-            pending += reversed((*node.must, *node.should, *prohibited))
-        elif isinstance(node, Boost):
-            pending.append(node.node)
-        else:
-            yield node
+    nodes = walk(node, positive_children) if positive_only else walk(node)
+    return (each for each in nodes if not isinstance(each, (Bool, Boost)))
 
 
 def ranks_by_text(node: Node) -> bool:
@@ -176,18 +194,16 @@ def ranks_by_text(node: Node) -> bool:
     )
 
 
-def binding_clauses(group: Bool) -> Sequence[Node]:
-    """The clauses that every match must satisfy: the required ones, or a lone optional one."""
-    return group.must or (group.should if len(group.should) == 1 else ())
+def binding_clauses(node: Node) -> Sequence[Node]:
+    """The children that every match must satisfy: the required ones, or a lone optional one."""
+    if isinstance(node, Bool):
+        return node.must or (node.should if len(node.should) == 1 else ())
+    return node.children
 
 
 def required_nearest(node: Node) -> list[Nearest]:
     """The nearest clauses that every match of `node` must satisfy."""
-    if isinstance(node, Boost):
-        return required_nearest(node.node)
-    if isinstance(node, Bool):
-        return [found for child in binding_clauses(node) for found in required_nearest(child)]
-    return [node] if isinstance(node, Nearest) else []
+    return [each for each in walk(node, binding_clauses) if isinstance(each, Nearest)]
 
 
 def any_of(start: int, end: int, nodes: Sequence[Node]) -> Node:
