@@ -14,8 +14,8 @@ from laurus_dsl.lowering.search import Search
 from laurus_dsl.lowering.sorting import field_named, read_sort
 from laurus_dsl.lowering.spelling import NeedsLookup
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.checker import MAX_BOOST, check
-from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.syntax.parser import parse
 

@@ -7,8 +7,8 @@ from typing import Any
 from laurus_dsl.backends.base import Document
 from laurus_dsl.backends.proto import common_pb2
 from laurus_dsl.backends.proto.search_pb2 import SearchResponse, SearchResult
+from laurus_dsl.schema.dates import EPOCH, format_datetime
 from laurus_dsl.schema.documents import Several
-from laurus_dsl.schema.values import EPOCH, format_datetime
 
 _MICROSECOND = timedelta(microseconds=1)
 _NAIVE_EPOCH = EPOCH.replace(tzinfo=None)

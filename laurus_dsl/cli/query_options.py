@@ -9,7 +9,7 @@ import msgspec
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
-from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.parser import MAX_BYTES
 
 

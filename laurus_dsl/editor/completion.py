@@ -10,7 +10,7 @@ from laurus_dsl.editor.reading import OPEN_QUOTE, read_to
 from laurus_dsl.editor.signatures import POINT_SIZES, Argument, last_argument
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.ranges import ORDERED_KINDS
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
 from laurus_dsl.syntax.quoting import literal, quote

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from laurus_dsl.editor.reading import OPEN_QUOTE, Step, read
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.text import has_wildcard
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.tree import Word

@@ -22,7 +22,7 @@ from laurus_dsl.running.settling import settle
 from laurus_dsl.running.streams import TIERS
 from laurus_dsl.running.vectors import NARROW
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.wording import describe
+from laurus_dsl.semantics.describe import describe
 
 _MOST_COUNTED = 100
 _MOST_REQUESTS_SHOWN = 30

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, replacement
 from laurus_dsl.lint.rule import Place, Rule, clause_rule
-from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax import tree
 
 _SMALLEST_LIKELY_RADIUS = 100

@@ -9,10 +9,10 @@ from laurus_dsl.lint.raw_values import Reading, decimal, respelled, trouble
 from laurus_dsl.lint.rule import Place, operands, places
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal
 from laurus_dsl.semantics.fields import assumed_field
-from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.semantics.text import has_wildcard
 from laurus_dsl.semantics.trees import walk
 from laurus_dsl.semantics.values import read_value

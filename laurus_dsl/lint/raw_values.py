@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from laurus_dsl.lowering.spelling import is_bare, unquotable
+from laurus_dsl.schema.dates import SECOND
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.dates import SECOND
-from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.syntax import tree
 
 # The engine's own terminals. Its words are letters, digits, `_`, `-` and a few escapes.

@@ -7,11 +7,13 @@ from typing import Any
 import msgspec
 
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE, exact_number, iso_date, plain_number
+from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import PLAIN_DECIMAL, PLAIN_INTEGER
+from laurus_dsl.schema.dates import iso_date
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.numbers import exact_number, plain_number
 
 #: What is wrong with rows of a batch, by position.
 Faults = dict[int, str]

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE, iso_date, plain_number
+from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE
 from laurus_dsl.loading.json_rows import point_kind
 from laurus_dsl.loading.options import DateOrder, DecimalMark
+from laurus_dsl.schema.dates import iso_date
+from laurus_dsl.schema.numbers import plain_number
 
 #: Numbers that need no thought: exact as floats, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch

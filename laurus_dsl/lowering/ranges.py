@@ -7,9 +7,9 @@ from typing import Any
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import EVERYTHING, Between, Bool, Node, Token
 from laurus_dsl.lowering.workarounds import Workaround
+from laurus_dsl.schema.dates import SECOND, calendar_span
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.dates import SECOND, calendar_span
 
 _EXACT_IN_A_DOUBLE = 2**53
 LOWEST = -sys.float_info.max

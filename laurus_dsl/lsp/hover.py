@@ -2,9 +2,9 @@
 
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.editor.reading import Reading, Step
+from laurus_dsl.schema.dates import calendar_span, format_instant
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.dates import calendar_span, format_instant
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.tree import Quoted, Word
 

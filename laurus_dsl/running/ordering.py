@@ -12,8 +12,8 @@ from laurus_dsl.lowering.sorting import SortKey
 from laurus_dsl.lowering.tree import Between, Node, any_of
 from laurus_dsl.running.finishing import unranked_matches
 from laurus_dsl.running.run import Run
+from laurus_dsl.schema.dates import SECOND
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.dates import SECOND
 
 _ROUNDS = 16
 _BATCH = 5_000

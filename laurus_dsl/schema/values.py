@@ -5,8 +5,8 @@ Each converter raises `Unfit` with the reason, and accepts its own output unchan
 
 import binascii
 from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal, InvalidOperation
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from enum import Enum
 from math import hypot, isfinite
 from numbers import Real
@@ -14,8 +14,9 @@ from os import PathLike
 from typing import Any
 
 from laurus_dsl.geodesy import Ecef, LatLon, wgs84_to_ecef
+from laurus_dsl.schema.dates import EPOCH, format_datetime, iso_date
+from laurus_dsl.schema.numbers import plain_number
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _INT64 = range(-(2**63), 2**63)
 # The engine squares lengths: in 32 bits for vectors, in 64 for points.
 _LONGEST_VECTOR = 1e18
@@ -74,14 +75,20 @@ def to_text(value: Any) -> str:
     raise Unfit("is not text")
 
 
+def _number(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, str) and (text := plain_number(value, "document")):
+        return Decimal(text)
+    if isinstance(value, (list, tuple)):
+        raise Unfit("is a list, and the field is not `multi_valued`")
+    if isinstance(value, bool) or not isinstance(value, (int, Real, Decimal)):
+        raise Unfit("is not a number")
+    return value
+
+
 def to_integer(value: Any) -> int:
     if type(value) is not int:
-        value = plain(value)
-        if isinstance(value, str):
-            try:
-                value = Decimal(value)
-            except InvalidOperation:
-                raise Unfit("is not a number") from None
+        value = _number(value)
         to_float(value)
         if value != int(value):
             raise Unfit("is not a whole number. Round it, or make the field a Float")
@@ -93,13 +100,8 @@ def to_integer(value: Any) -> int:
 
 def to_float(value: Any) -> float:
     if type(value) is not float:
-        value = plain(value)
-        if isinstance(value, (list, tuple)):
-            raise Unfit("is a list, and the field is not `multi_valued`")
-        if isinstance(value, bool) or not isinstance(value, (int, str, Real, Decimal)):
-            raise Unfit("is not a number")
         try:
-            value = float(value)
+            value = float(_number(value))
         except ValueError:
             raise Unfit("is not a number") from None
         except OverflowError:
@@ -120,12 +122,6 @@ def to_boolean(value: Any) -> bool:
     raise Unfit("is not true or false")
 
 
-def format_datetime(moment: datetime) -> str:
-    """A naive time in UTC as the engine writes it, with 0, 3 or 6 decimals."""
-    text = moment.isoformat()
-    return (text.removesuffix("000") if moment.microsecond else text) + "+00:00"
-
-
 def to_datetime(value: Any) -> str:
     try:
         if type(value) is not str:
@@ -133,7 +129,7 @@ def to_datetime(value: Any) -> str:
         if isinstance(value, str) and len(value) > 8 and value.strip().isdecimal():
             value = int(value)
         if isinstance(value, str):
-            value = datetime.fromisoformat(value.strip().upper().replace("/", "-"))
+            value = datetime.fromisoformat(iso_date(value, "document") or "")
         elif isinstance(value, (int, float)) and not isinstance(value, bool):
             # As in queries: a shorter number could be a year, or a date without its dashes.
             if 0 < abs(value) < 100_000_000:

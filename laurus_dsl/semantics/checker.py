@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted, replacement
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics import fields
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
-from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.semantics.values import read_value
 from laurus_dsl.semantics.vectors import split_hybrid
 from laurus_dsl.syntax import tree

@@ -6,9 +6,9 @@ from laurus_dsl.diagnostics import Span, closest, quoted, replacement
 from laurus_dsl.schema.analysis import KEYWORD, OPAQUE
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.context import Refusal, refusal
 from laurus_dsl.semantics.geo import function_of
-from laurus_dsl.semantics.numbers import as_number
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.quoting import quote

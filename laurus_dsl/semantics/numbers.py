@@ -1,37 +1,16 @@
 """Numbers and lengths, typed or bound."""
 
 import re
-from contextlib import suppress
-from math import isfinite
 from typing import Any
 
 from laurus_dsl.diagnostics import Span, closest, quoted, replacement
+from laurus_dsl.schema.numbers import NUMBER, as_number
 from laurus_dsl.semantics.context import refusal, shown
 from laurus_dsl.syntax.functions import METRES_PER_UNIT
 
-_NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
-_is_number = re.compile(_NUMBER).fullmatch
-_is_integer = re.compile(r"[-+]?[0-9]{1,30}").fullmatch
-_with_unit = re.compile(rf"({_NUMBER}) ?([A-Za-z]+)").fullmatch
+_with_unit = re.compile(rf"({NUMBER}) ?([A-Za-z]+)").fullmatch
 # Far past the Moon, and small enough that the engine can square it.
 _LONGEST = 1e12
-
-
-def as_number(value: Any) -> int | float | None:
-    if type(value) is float:  # A query vector brings hundreds.
-        return value if isfinite(value) else None
-    if isinstance(value, str):
-        if (value.isdigit() and value.isascii() and len(value) < 30) or _is_integer(value):
-            return int(value)
-        value = float(value) if _is_number(value) else None
-    elif isinstance(value, bool):
-        return None
-    elif isinstance(value, int) and value.bit_length() < 1000:
-        return value
-    with suppress(TypeError, ValueError, OverflowError):
-        if hasattr(value, "__float__") and isfinite(value):
-            return int(value) if hasattr(value, "__index__") else float(value)
-    return None
 
 
 def read_number(value: Any, span: Span) -> int | float:

@@ -6,10 +6,11 @@ from typing import Any
 
 from laurus_dsl.diagnostics import Edit, Fix, quoted
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
 from laurus_dsl.semantics.dates import read_date
-from laurus_dsl.semantics.numbers import as_number, read_number
+from laurus_dsl.semantics.numbers import read_number
 from laurus_dsl.syntax import tree
 
 ORDERED_KINDS = frozenset({"Integer", "Float", "DateTime"})

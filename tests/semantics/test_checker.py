@@ -10,7 +10,7 @@ import pytest
 from laurus_dsl import Compiler, QueryError, Schema, parse
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import check
-from laurus_dsl.semantics.wording import describe
+from laurus_dsl.semantics.describe import describe
 
 SCHEMA = Schema(
     {

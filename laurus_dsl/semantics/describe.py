@@ -5,8 +5,8 @@ from typing import assert_never
 
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.geodesy import ecef_to_wgs84
+from laurus_dsl.schema.dates import SECOND, format_instant
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.dates import SECOND, format_instant
 
 
 def describe(node: q.Node) -> str:
