@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.editor.reading import OPEN_QUOTE, read_to
 from laurus_dsl.editor.signatures import POINT_SIZES, Argument, last_argument
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.fields import ORDERED_KINDS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
-from laurus_dsl.semantics.ranges import ORDERED_KINDS
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
 from laurus_dsl.syntax.quoting import literal, quote
 from laurus_dsl.syntax.tree import Word, unescape
@@ -175,7 +175,7 @@ class _Completion:
             return
         yield from self.functions(f for f in FUNCTIONS.values() if f.field_kind == field.kind)
         yield from self.keyword_values(unescape(self.typed))
-        if field.kind == "Boolean":
+        if field.kind == FieldType.BOOLEAN:
             yield from self.offer("value", ((word, word, "") for word in ("true", "false")))
         elif field.kind in ORDERED_KINDS:
             yield from self.dates(field)
@@ -196,7 +196,7 @@ class _Completion:
                 yield Candidate(text, self.start, value, f"{count:,}" if count else "", "value")
 
     def dates(self, field: Field) -> Iterator[Candidate]:
-        if field.kind == "DateTime":
+        if field.kind == FieldType.DATETIME:
             now = datetime.now(UTC)
             shapes = {now.strftime(shape): detail for shape, detail in _DATE_SHAPES.items()}
             dates = {**shapes, **_RELATIVE_DATES}
@@ -212,7 +212,7 @@ class _Completion:
         function = argument.function
         is_centre = argument.place == 0 and not function.name.endswith("bbox")
         if is_centre and function.field_kind in POINT_SIZES:
-            names = ("wgs84", "doc") if function.field_kind == "Geo3d" else ("doc",)
+            names = ("wgs84", "doc") if function.field_kind == FieldType.GEO3D else ("doc",)
             yield from self.functions(FUNCTIONS[name] for name in names)
         digits = self.typed.rstrip("abcdefghijklmnopqrstuvwxyz")
         number = as_number(digits)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from laurus_dsl.editor.reading import OPEN_QUOTE, Step, read
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.text import has_wildcard
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.tree import Word
@@ -31,10 +32,10 @@ _BY_TERMINAL: dict[str, Kind] = {
     **dict.fromkeys(("FUZZ", "BOOST"), "modifier"),
     "PARAM": "parameter",
 }
-_BY_FIELD: dict[str, Kind] = {
-    **dict.fromkeys(("Integer", "Float", "Geo", "Geo3d"), "number"),
-    "DateTime": "date",
-    "Boolean": "boolean",
+_BY_FIELD: dict[FieldType, Kind] = {
+    **dict.fromkeys((FieldType.INTEGER, FieldType.FLOAT, FieldType.GEO, FieldType.GEO3D), "number"),
+    FieldType.DATETIME: "date",
+    FieldType.BOOLEAN: "boolean",
 }
 
 

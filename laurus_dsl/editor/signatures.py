@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from laurus_dsl.editor.reading import Reading, read_to
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.functions import FUNCTIONS, Function
 from laurus_dsl.syntax.tree import Param
 
-POINT_SIZES = {"Geo": 2, "Geo3d": 3}
+POINT_SIZES: Mapping[FieldType | None, int] = {FieldType.GEO: 2, FieldType.GEO3D: 3}
 
 
 class Argument(NamedTuple):
@@ -41,5 +42,5 @@ def last_argument(reading: Reading, params: Mapping[str, Any]) -> Argument | Non
         elif token.type == "FUNCTION" or (
             isinstance(token, Param) and isinstance(params.get(token.name), (Mapping, list, tuple))
         ):
-            size = POINT_SIZES.get(function.field_kind or "", 1)
+            size = POINT_SIZES.get(function.field_kind, 1)
     return Argument(function, place)

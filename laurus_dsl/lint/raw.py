@@ -16,6 +16,7 @@ from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import Shape
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import check
 from laurus_dsl.syntax import tree
@@ -121,7 +122,7 @@ def _canonical(node: q.Node) -> q.Node:
         case q.Bool(must=[], should=[], must_not=[q.Term(field=Field(name="_id"), token="")]):
             return q.Everything(node.start, node.end)
         case q.Bool(must=[q.Range(high=None) as since], should=[], must_not=[q.Range() as later]):
-            is_date = since.field == later.field and since.field.kind == "DateTime"
+            is_date = since.field == later.field and since.field.kind == FieldType.DATETIME
             if is_date and later.low is not None and later.high is None:
                 return replace(since, high=later.low - 1)
         case q.Range(high=None) if node.low == -sys.float_info.max:
@@ -146,7 +147,7 @@ def _shared(a: str, b: str) -> int:
 
 def _unreliable(node: q.Node, negated: bool) -> Iterator[Diagnostic]:
     trouble = None
-    if isinstance(node, q.Exists) and node.field.kind == "Text":
+    if isinstance(node, q.Exists) and node.field.kind == FieldType.TEXT:
         trouble = "reads `*` as a wildcard, which stops at 50 terms"
     elif negated and _expands(node):
         trouble = "ignores a prohibited wildcard or fuzzy word once there are two segments"
@@ -165,7 +166,7 @@ def _unreliable(node: q.Node, negated: bool) -> Iterator[Diagnostic]:
 
 def _expands(node: q.Node) -> bool:
     if isinstance(node, q.Exists):
-        return node.field.kind == "Boolean"
+        return node.field.kind == FieldType.BOOLEAN
     return isinstance(node, (q.Pattern, q.Fuzzy))
 
 

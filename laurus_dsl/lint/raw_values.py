@@ -9,6 +9,7 @@ from laurus_dsl.lowering.spelling import is_bare, unquotable
 from laurus_dsl.schema.dates import SECOND
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.numbers import as_number
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.syntax import tree
 
@@ -58,7 +59,7 @@ def trouble(reading: Reading) -> str | None:
     assert not isinstance(value, tree.Group)
     if field.is_vector:
         return "has no escapes" if "\\" in value.text else None
-    if field.kind != "Text":
+    if field.kind != FieldType.TEXT:
         return _equality_trouble(value, reading)
     if isinstance(value, tree.Quoted):
         return _phrase_trouble(value, reading)
@@ -81,7 +82,7 @@ def _range_trouble(value: tree.Range, reading: Reading) -> str | None:
         return "refuses a range with two kinds of bracket"
     if not closed:
         return "finds nothing in a range that is open at both ends"
-    if reading.field.kind == "DateTime":
+    if reading.field.kind == FieldType.DATETIME:
         return None if all(map(_is_epoch, closed)) else "compares dates only as epoch seconds"
     plain = all(as_number(bound) is not None for bound in closed)
     return None if plain else "takes only plain numbers as bounds"
@@ -91,11 +92,11 @@ def _equality_trouble(value: tree.Word | tree.Quoted, reading: Reading) -> str |
     """The engine looks for the value's digits as a word."""
     typed, node = value.text.strip('"'), reading.node
     if isinstance(node, q.Exists):
-        boolean = reading.field.kind == "Boolean"
+        boolean = reading.field.kind == FieldType.BOOLEAN
         return None if boolean else "reads `*` as a wildcard, which stops at 50 values"
     if isinstance(node, q.Flag):
         return "has no escapes" if "\\" in typed else None
-    if reading.field.kind == "DateTime":
+    if reading.field.kind == FieldType.DATETIME:
         return None if _is_epoch(typed) and typed[0] != "-" else "finds nothing for a date"
     if typed.isdigit() and typed == str(as_number(typed)):
         return None
@@ -144,7 +145,7 @@ def _word_trouble(word: str, reading: Reading) -> str | None:
 def respelled(reading: Reading, prefix: str) -> str | None:
     """The clause without its boost, as both read it. `prefix` is its field and colon, if any."""
     node, value, field = reading.node, reading.clause.value, reading.field
-    if isinstance(value, tree.Comparison) and field.kind != "DateTime":
+    if isinstance(value, tree.Comparison) and field.kind != FieldType.DATETIME:
         if isinstance(value.bound, tree.Param) or as_number(value.bound.content) is None:
             return None
         bound, operator = value.bound.content, value.operator.text
@@ -152,9 +153,13 @@ def respelled(reading: Reading, prefix: str) -> str | None:
         return prefix + (f"[{sides}]" if "=" in operator else f"{{{sides}}}")
     # Without a schema, `3.14` may be a number or text, and a bound a number or a year.
     surely_text = isinstance(value, (tree.Word, tree.Quoted)) and not _looks_typed(value.content)
-    if reading.vector_fields is None and field.kind in ("Text", "Float") and not surely_text:
+    if (
+        reading.vector_fields is None
+        and field.kind in (FieldType.TEXT, FieldType.FLOAT)
+        and not surely_text
+    ):
         return None
-    if isinstance(node, q.Range) and field.kind == "DateTime":
+    if isinstance(node, q.Range) and field.kind == FieldType.DATETIME:
         bounds = (value.low, value.high) if isinstance(value, tree.Range) else (value,)
         if isinstance(value, tree.Comparison):
             bounds = (value.bound,)
@@ -206,7 +211,7 @@ def _value(node: q.Node) -> str | None:
             return str(value).lower()
         case q.Range(low=low, high=high):
             return f"[{' TO '.join('*' if b is None else _number(b) for b in (low, high))}]"
-        case q.Exists(field=field) if field.kind in ("Integer", "Float"):
+        case q.Exists(field=field) if field.kind in (FieldType.INTEGER, FieldType.FLOAT):
             return f"[{-sys.float_info.max} TO *]"
         case q.Within(centre=tuple(centre), radius=radius):
             return _call(node, *centre, radius)

@@ -4,6 +4,7 @@ import re
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, quoted, replacement
 from laurus_dsl.lint.rule import Place, Rule, clause_rule
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.text import has_cjk
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.quoting import literal, quote
@@ -12,7 +13,11 @@ from laurus_dsl.syntax.quoting import literal, quote
 def _text_word(place: Place) -> str:
     """The clause's bare word, or nothing if it has none or its field is not text."""
     value, field = place.clause.value, place.field
-    return value.text if type(value) is tree.Word and (not field or field.kind == "Text") else ""
+    return (
+        value.text
+        if type(value) is tree.Word and (not field or field.kind == FieldType.TEXT)
+        else ""
+    )
 
 
 def _on_keyword(place: Place) -> bool:
@@ -98,7 +103,11 @@ def leading_wildcard(rule: Rule, place: Place, _: str) -> Diagnostic | None:
 )
 def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     value, field = place.clause.value, place.field
-    if type(value) is not tree.Quoted or (field and field.kind != "Text") or "://" in value.text:
+    if (
+        type(value) is not tree.Quoted
+        or (field and field.kind != FieldType.TEXT)
+        or "://" in value.text
+    ):
         return None
     found = re.search(r"(?<=[^\W\d])\*|(?<![\\\d])\*(?=[^\W\d])|(?<=\w)\?(?=\w)", value.text)
     if found is None:

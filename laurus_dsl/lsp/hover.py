@@ -5,6 +5,7 @@ from laurus_dsl.editor.reading import Reading, Step
 from laurus_dsl.schema.dates import calendar_span, format_instant
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.tree import Quoted, Word
 
@@ -41,12 +42,12 @@ def _about(step: Step, field: Field | None) -> str | None:
 
 
 def _value(token: Word | Quoted, field: Field) -> str | None:
-    if field.kind == "DateTime":
+    if field.kind == FieldType.DATETIME:
         try:
             return " to ".join(map(format_instant, dict.fromkeys(calendar_span(token.content))))
         except ValueError:
             return None
-    if field.kind != "Text" or not field.analyzer.modelled or {"*", "?"} & {*token.text}:
+    if field.kind != FieldType.TEXT or not field.analyzer.modelled or {"*", "?"} & {*token.text}:
         return None
     tokens = field.analyzer.tokens(token.content)
     return f"Searched in {field.name} as: {' '.join(tokens)}" if tokens else "Not indexed."

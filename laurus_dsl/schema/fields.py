@@ -9,40 +9,46 @@ from msgspec import Struct
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.analysis import KEYWORD, OPAQUE, Analyzer, model_analyzer
+from laurus_dsl.schema.types import FieldType
 
 _LEXICAL = {"indexed": True, "stored": True}
 _NUMBER = {**_LEXICAL, "multi_valued": False}
 _VECTOR = {"distance": "Cosine", "base_weight": 1.0, "quantizer": "Scalar8Bit"}
 DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
-    "Text": {**_LEXICAL, "term_vectors": True},
-    "Integer": _NUMBER,
-    "Float": _NUMBER,
-    "Boolean": _LEXICAL,
-    "DateTime": _LEXICAL,
-    "Geo": _LEXICAL,
-    "Geo3d": _LEXICAL,
-    "Bytes": {"stored": True},
-    "Flat": {"dimension": 128, **_VECTOR},
-    "Hnsw": {"dimension": 128, **_VECTOR, "m": 16, "ef_construction": 200},
-    "Ivf": {**_VECTOR, "n_clusters": 100, "n_probe": 1},
+    FieldType.TEXT: {**_LEXICAL, "term_vectors": True},
+    FieldType.INTEGER: _NUMBER,
+    FieldType.FLOAT: _NUMBER,
+    FieldType.BOOLEAN: _LEXICAL,
+    FieldType.DATETIME: _LEXICAL,
+    FieldType.GEO: _LEXICAL,
+    FieldType.GEO3D: _LEXICAL,
+    FieldType.BYTES: {"stored": True},
+    FieldType.FLAT: {"dimension": 128, **_VECTOR},
+    FieldType.HNSW: {"dimension": 128, **_VECTOR, "m": 16, "ef_construction": 200},
+    FieldType.IVF: {**_VECTOR, "n_clusters": 100, "n_probe": 1},
 }
-VECTOR_KINDS = frozenset({"Flat", "Hnsw", "Ivf"})
+ORDERED_KINDS = frozenset({FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME})
+VECTOR_KINDS = frozenset({FieldType.FLAT, FieldType.HNSW, FieldType.IVF})
 #: Options that engines after 0.13.2 always write, and that change nothing in what is found.
 NEWER_OPTIONS = frozenset({"doc_values", "position_increment_gap"})
 _ADDRESSABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
 class Field(Struct, frozen=True):
-    """One field. `kind` is the engine's type name, and may be one that we do not know."""
-
     name: str
-    kind: str
+    kind: FieldType
     options: Mapping[str, Any]
     indexed: bool = True
     stored: bool = True
     analyzer: Analyzer = OPAQUE
     #: Whether a query string can name this field; `my-field` and `題` cannot be.
     addressable: bool = True
+    #: The schema's name for a type that this version does not know.
+    unknown_type: str | None = None
+
+    @property
+    def type_name(self) -> str:
+        return self.kind.value if self.unknown_type is None else self.unknown_type
 
     @property
     def is_vector(self) -> bool:
@@ -55,7 +61,7 @@ class Field(Struct, frozen=True):
     @property
     def is_analysed(self) -> bool:
         """Whether this is text that is split into words, and so ranks by relevance."""
-        return self.kind == "Text" and self.analyzer.tokenizer != "whole"
+        return self.kind == FieldType.TEXT and self.analyzer.tokenizer != "whole"
 
     @property
     def dimension(self) -> int:
@@ -70,13 +76,13 @@ class Field(Struct, frozen=True):
         """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
         if self.is_vector and "dimension" in self.options:
             return f"{self.kind}({self.dimension})"
-        return "keyword" if self.is_keyword else self.kind
+        return "keyword" if self.is_keyword else self.type_name
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        return {self.kind: dict(self.options)}
+        return {self.type_name: dict(self.options)}
 
 
-ID_FIELD = Field("_id", "Text", {}, analyzer=KEYWORD)
+ID_FIELD = Field("_id", FieldType.TEXT, {}, analyzer=KEYWORD)
 
 
 def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field:
@@ -101,11 +107,12 @@ def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field
     spec = options.get("analyzer")
     return Field(
         name,
-        kind,
+        FieldType(kind if kind in FieldType else FieldType.UNKNOWN),
         options,
         # The noop analyzer makes no tokens, so nothing can be found in its field.
-        indexed=bool(options.get("indexed", kind != "Bytes")) and spec != "noop",
+        indexed=bool(options.get("indexed", kind != FieldType.BYTES)) and spec != "noop",
         stored=bool(options.get("stored", True)),
-        analyzer=model_analyzer(spec, analyzers) if kind == "Text" else OPAQUE,
+        analyzer=model_analyzer(spec, analyzers) if kind == FieldType.TEXT else OPAQUE,
         addressable=_ADDRESSABLE.fullmatch(name) is not None,
+        unknown_type=None if kind in FieldType else kind,
     )

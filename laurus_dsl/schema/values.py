@@ -16,6 +16,7 @@ from typing import Any
 from laurus_dsl.geodesy import Ecef, LatLon, wgs84_to_ecef
 from laurus_dsl.schema.dates import EPOCH, format_datetime, iso_date
 from laurus_dsl.schema.numbers import plain_number
+from laurus_dsl.schema.types import FieldType
 
 _INT64 = range(-(2**63), 2**63)
 # The engine squares lengths: in 32 bits for vectors, in 64 for points.
@@ -240,26 +241,26 @@ def to_vector(value: Any, dimension: int) -> list[Any]:
 
 
 CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
-    "Text": to_text,
-    "Integer": to_integer,
-    "Float": to_float,
-    "Boolean": to_boolean,
-    "DateTime": to_datetime,
-    "Geo": to_geo,
-    "Geo3d": to_geo3d,
-    "Bytes": to_bytes,
+    FieldType.TEXT: to_text,
+    FieldType.INTEGER: to_integer,
+    FieldType.FLOAT: to_float,
+    FieldType.BOOLEAN: to_boolean,
+    FieldType.DATETIME: to_datetime,
+    FieldType.GEO: to_geo,
+    FieldType.GEO3D: to_geo3d,
+    FieldType.BYTES: to_bytes,
 }
 
 
-def infer_kind(value: Any) -> str:
+def infer_kind(value: Any) -> FieldType:
     """The type of the field that is declared for `value` when the schema has none."""
     value = plain(value)
     for types, kind in (
-        (bool, "Boolean"),
-        (int, "Integer"),
-        ((Real, Decimal), "Float"),
-        (date, "DateTime"),
-        ((bytes, bytearray, memoryview), "Bytes"),
+        (bool, FieldType.BOOLEAN),
+        (int, FieldType.INTEGER),
+        ((Real, Decimal), FieldType.FLOAT),
+        (date, FieldType.DATETIME),
+        ((bytes, bytearray, memoryview), FieldType.BYTES),
     ):
         if isinstance(value, types):
             return kind
@@ -268,8 +269,8 @@ def infer_kind(value: Any) -> str:
     if isinstance(value, (Mapping, tuple)):
         axes = _axes(value)
         if isinstance(axes, dict) and "data" in axes:
-            return "Bytes"
+            return FieldType.BYTES
         if len(axes) not in (2, 3) or (isinstance(axes, dict) and not axes.keys() & {"lat", "x"}):
             raise Unfit("is nested, and fields are flat. Give each part a field of its own")
-        return "Geo" if len(axes) == 2 else "Geo3d"
-    return "Text"
+        return FieldType.GEO if len(axes) == 2 else FieldType.GEO3D
+    return FieldType.TEXT

@@ -9,6 +9,7 @@ from laurus_dsl.diagnostics import Diagnostic, Span, quoted, replacement
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import fields
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
@@ -241,7 +242,7 @@ class _Checker(Context):
     def refuse_ambiguous_minus(self, clause: tree.Clause, prefix: tree.Token, field: Field) -> None:
         value = clause.value
         is_number = isinstance(value, tree.Word) and as_number(value.text) is not None
-        if prefix.text == "-" and is_number and field.kind in ("Integer", "Float"):
+        if prefix.text == "-" and is_number and field.kind in (FieldType.INTEGER, FieldType.FLOAT):
             number = self.typed(value)[:30]
             message = f"In a group, `-{number}` may be a negative number or a prohibited one"
             hint = f'Write `"-{number}"` for the number, or `NOT {number}` to prohibit it.'

@@ -6,6 +6,7 @@ from typing import assert_never
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.geodesy import ecef_to_wgs84
 from laurus_dsl.schema.dates import SECOND, format_instant
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 
 
@@ -84,19 +85,23 @@ def _place(centre: q.Point | q.DocumentValue) -> str:
 
 def _range(leaf: q.Range) -> str:
     if leaf.low is not None and leaf.low == leaf.high:
-        return format_instant(int(leaf.low)) if leaf.field.kind == "DateTime" else str(leaf.low)
+        return (
+            format_instant(int(leaf.low))
+            if leaf.field.kind == FieldType.DATETIME
+            else str(leaf.low)
+        )
     sides = ((leaf.low, True), (leaf.high, False))
     return " and ".join(_bound(leaf, value, low) for value, low in sides if value is not None)
 
 
 def _bound(leaf: q.Range, value: float, is_low: bool) -> str:
     """Bounds are stored inclusive; one that reads better as exclusive is shown so."""
-    if leaf.field.kind == "DateTime":
+    if leaf.field.kind == FieldType.DATETIME:
         outside = int(value) + (-1 if is_low else 1)
         if outside % SECOND == 0:
             return f"{'after' if is_low else 'before'} {format_instant(outside)}"
         return f"{'at or after' if is_low else 'at or before'} {format_instant(int(value))}"
     beyond = nextafter(value, -inf if is_low else inf)
-    if leaf.field.kind == "Float" and len(repr(beyond)) < len(repr(value)) - 2:
+    if leaf.field.kind == FieldType.FLOAT and len(repr(beyond)) < len(repr(value)) - 2:
         return f"{'above' if is_low else 'below'} {beyond}"
     return f"{'at least' if is_low else 'at most'} {value}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from laurus_dsl.diagnostics import Edit, Fix, Span, quoted, replacement
 from laurus_dsl.geodesy import wgs84_to_ecef
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
 from laurus_dsl.semantics.numbers import read_length, read_number, read_whole
@@ -43,7 +44,7 @@ def document_value(call: tree.Call, field: Field, context: Context) -> q.Documen
 
 def geo_clause(field: Field, call: tree.Call, clause: tree.Node, context: Context) -> q.Node:
     name, items = call.name.lower(), call.arguments
-    size = 2 if field.kind == "Geo" else 3
+    size = 2 if field.kind == FieldType.GEO else 3
     point: Callable[[Sequence[tree.Item]], Any] = partial(_point, field, context=context)
     if name.endswith("bbox"):
         if len(items) != 2 * size and not (len(items) == 2 and all(map(_may_be_point, items))):
@@ -93,7 +94,7 @@ def _radius(value: Any, span: Span) -> float:
 
 def _point(field: Field, items: Sequence[tree.Item], context: Context) -> q.Point | q.DocumentValue:
     first = items[0]
-    in_degrees = field.kind == "Geo"
+    in_degrees = field.kind == FieldType.GEO
     if len(items) == 1 and isinstance(first, tree.Call):
         function = function_of(first)
         if function.name == "doc":
@@ -112,7 +113,7 @@ def _point(field: Field, items: Sequence[tree.Item], context: Context) -> q.Poin
     if not in_degrees:
         return tuple(read_all(*(partial(read_length, *argument) for argument in arguments)))
     lat, lon = _lat_lon(arguments[0], arguments[1], context)
-    if field.kind == "Geo":
+    if field.kind == FieldType.GEO:
         if len(arguments) == 3:
             message = f"{quoted(field.name)} is a 2D field, so its points have no altitude"
             raise refusal("bad-arguments", arguments[2].span, message)
@@ -127,11 +128,13 @@ def _bound_point(field: Field, value: Any, span: Span) -> tuple[list[Any], bool]
             for height in ((), ("alt",), ("altitude",)):
                 if value.keys() == {*keys, *height}:
                     return [value[key] for key in (*keys, *height)], True
-        if field.kind == "Geo3d" and value.keys() == {"x", "y", "z"}:
+        if field.kind == FieldType.GEO3D and value.keys() == {"x", "y", "z"}:
             return [value[key] for key in "xyz"], False
-    elif isinstance(value, (list, tuple)) and len(value) == (2 if field.kind == "Geo" else 3):
-        return list(value), field.kind == "Geo"
-    shapes = "{lat, lon}" if field.kind == "Geo" else "{x, y, z} or {lat, lon, alt}"
+    elif isinstance(value, (list, tuple)) and len(value) == (
+        2 if field.kind == FieldType.GEO else 3
+    ):
+        return list(value), field.kind == FieldType.GEO
+    shapes = "{lat, lon}" if field.kind == FieldType.GEO else "{x, y, z} or {lat, lon, alt}"
     raise refusal("bad-parameter", span, f"{shown(value)} is not a point", f"Pass {shapes}.")
 
 
@@ -157,10 +160,12 @@ def _lat_lon(first: _Argument, second: _Argument, context: Context) -> tuple[flo
 
 def _box(field: Field, low: Any, high: Any, call: tree.Call, clause: tree.Node) -> q.Box:
     for item in call.arguments:
-        if isinstance(item, tree.Call) and (field.kind == "Geo3d" or item.name.lower() == "doc"):
+        if isinstance(item, tree.Call) and (
+            field.kind == FieldType.GEO3D or item.name.lower() == "doc"
+        ):
             message = f"{quoted(item.name)} gives a centre, not the corner of a box"
             raise refusal("bad-arguments", item.span, message)
-    for place, axis in enumerate(["lat"] if field.kind == "Geo" else "xyz"):
+    for place, axis in enumerate(["lat"] if field.kind == FieldType.GEO else "xyz"):
         if low[place] > high[place]:
             message = f"This box is inside out: min_{axis} is above max_{axis}"
             hint = f"Write `{function_of(call).signature}`."

@@ -7,35 +7,35 @@ from typing import Any
 from laurus_dsl.diagnostics import Edit, Fix, quoted
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.numbers import as_number
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
 from laurus_dsl.semantics.dates import read_date
 from laurus_dsl.semantics.numbers import read_number
 from laurus_dsl.syntax import tree
 
-ORDERED_KINDS = frozenset({"Integer", "Float", "DateTime"})
 _Extent = tuple[float, float]
 
 
 def _extent(field: Field, value: Any, at: tree.Node, context: Context) -> _Extent:
     """The least and the greatest value that a literal stands for."""
-    if field.kind == "DateTime":
+    if field.kind == FieldType.DATETIME:
         return read_date(value, at.span, context)
     number = as_number(value) or read_number(value, at.span)
-    return (number, number) if field.kind == "Integer" else (float(number), float(number))
+    return (number, number) if field.kind == FieldType.INTEGER else (float(number), float(number))
 
 
 def equal_to(
     field: Field, value: Any, at: tree.Node, clause: tree.Node, context: Context
 ) -> q.Node:
-    if field.kind == "Boolean":
+    if field.kind == FieldType.BOOLEAN:
         truth = str(value).lower() if isinstance(value, (str, bool)) else None
         if truth not in ("true", "false"):
             message = f"{quoted(field.name)} is true or false, not {shown(value)}"
             raise refusal("bad-boolean", at.span, message, "Write `true` or `false`.")
         return q.Flag(clause.start, clause.end, field, truth == "true")
     low, high = _extent(field, value, at, context)
-    if field.kind == "Integer":
+    if field.kind == FieldType.INTEGER:
         if low != int(low):
             message = f"{quoted(field.name)} holds whole numbers, so none equals {shown(value)}"
             raise refusal("bad-number", at.span, message, "Round it, or use a range.")
@@ -75,13 +75,13 @@ def _side(field: Field, item: tree.Item, context: Context) -> _Extent | None:
 
 
 def _lowest(field: Field, extent: _Extent, inclusive: bool) -> float:
-    if field.kind == "Float":
+    if field.kind == FieldType.FLOAT:
         return extent[0] if inclusive else nextafter(extent[1], inf)
     return ceil(extent[0]) if inclusive else floor(extent[1]) + 1
 
 
 def _highest(field: Field, extent: _Extent, inclusive: bool) -> float:
-    if field.kind == "Float":
+    if field.kind == FieldType.FLOAT:
         return extent[1] if inclusive else nextafter(extent[0], -inf)
     return floor(extent[1]) if inclusive else ceil(extent[0]) - 1
 

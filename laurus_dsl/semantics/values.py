@@ -4,7 +4,8 @@ from collections.abc import Container
 from typing import Any
 
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.fields import ORDERED_KINDS, Field
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics import ranges, text
 from laurus_dsl.semantics.context import Context, refusal
@@ -24,7 +25,7 @@ def read_value(
     value, kind = clause.value, field.kind
     if not field.indexed:
         raise unsearchable(field, clause.span)
-    if kind == "Text" and isinstance(value, _SCALARS):
+    if kind == FieldType.TEXT and isinstance(value, _SCALARS):
         return _on_text(field, value, clause, context)
     if isinstance(value, tree.Call):
         function = function_of(value)
@@ -35,12 +36,12 @@ def read_value(
             raise refusal("bad-arguments", value.span, "`wgs84` is a point, not a clause", hint)
         if function.name == "doc" and field.is_vector:
             return similar(field, value, clause, embeddable, context)
-    if kind in ranges.ORDERED_KINDS:
+    if kind in ORDERED_KINDS:
         if isinstance(value, tree.Range):
             return ranges.in_range(field, value, clause, context)
         if isinstance(value, tree.Comparison):
             return ranges.compared(field, value, clause, context)
-    elif kind not in ("Text", "Boolean", "Geo", "Geo3d") and not field.is_vector:
+    elif kind in (FieldType.BYTES, FieldType.MULTI_VECTOR, FieldType.UNKNOWN):
         raise unsearchable(field, clause.span)
     if clause.fuzz is not None:
         raise wrong_form(field, value, clause, "`~`")
@@ -50,7 +51,7 @@ def read_value(
         return q.Exists(clause.start, clause.end, field)
     if field.is_vector and isinstance(value, (*_SCALARS, tree.Vector)):
         return similar(field, value, clause, embeddable, context)
-    if kind in ("Geo", "Geo3d") or not isinstance(value, _SCALARS):
+    if kind in (FieldType.GEO, FieldType.GEO3D) or not isinstance(value, _SCALARS):
         raise wrong_form(field, value, clause)
     items = _items(context.value(value))
     nodes = [ranges.equal_to(field, item, value, clause, context) for item in items]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from laurus_dsl.schema.types import FieldType
+
 
 class Function(NamedTuple):
     name: str
@@ -10,7 +12,7 @@ class Function(NamedTuple):
     summary: str
     example: str
     #: The type of field that it searches; None for a function that stands for an argument.
-    field_kind: str | None = None
+    field_kind: FieldType | None = None
 
     @property
     def signature(self) -> str:
@@ -23,35 +25,35 @@ _FUNCTIONS = (
         ("lat", "lon", "radius"),
         "Within a distance of a point on the ground",
         "geo_distance(35.55, 139.78, 50km)",
-        "Geo",
+        FieldType.GEO,
     ),
     Function(
         "geo_bbox",
         ("min_lat", "min_lon", "max_lat", "max_lon"),
         "Inside a box of latitudes and longitudes",
         "geo_bbox(30, 129, 46, 146)",
-        "Geo",
+        FieldType.GEO,
     ),
     Function(
         "geo3d_distance",
         ("x", "y", "z", "radius"),
         "Within a straight-line distance of a point",
         "geo3d_distance(wgs84(35.55, 139.78), 100km)",
-        "Geo3d",
+        FieldType.GEO3D,
     ),
     Function(
         "geo3d_bbox",
         ("min_x", "min_y", "min_z", "max_x", "max_y", "max_z"),
         "Inside a box of ECEF coordinates",
         "geo3d_bbox(-4000km, 3300km, 3600km, -3900km, 3400km, 3800km)",
-        "Geo3d",
+        FieldType.GEO3D,
     ),
     Function(
         "geo3d_nearest",
         ("x", "y", "z", "k"),
         "The k documents nearest to a point",
         "geo3d_nearest(wgs84(35.55, 139.78), 5)",
-        "Geo3d",
+        FieldType.GEO3D,
     ),
     Function(
         "wgs84",
