@@ -315,7 +315,7 @@ def _for_release(field: Field) -> Field:
     """`field` as 0.13.2 reads it. Refuses what that engine would silently treat otherwise."""
     defaults = DEFAULT_OPTIONS.get(field.kind)
     if defaults is None or (field.multi_valued and "multi_valued" not in defaults):
-        kind = f"multi-valued {field.kind}" if field.multi_valued else field.kind
+        kind = f"multi-valued {field.type_name}" if field.multi_valued else field.type_name
         raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no {kind} fields.")
     if field.options.get("quantizer") == "Float16":
         raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no Float16.")

@@ -18,6 +18,7 @@ from laurus_dsl.index.results import Hit, Results
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.stored_bytes import SUFFIX
+from laurus_dsl.schema.types import FieldType
 
 _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
@@ -113,7 +114,9 @@ def print_hits(
         cells = [Cell(_measure_text(hit, measure)) for hit in hits]
         columns.append(Column(title, cells, right=True, style="dim" * (measure == "score")))
     columns += (
-        _field_column(schema.fields.get(name) or Field(name, "", {}), hits, marker, whole)
+        _field_column(
+            schema.fields.get(name) or Field(name, FieldType.UNKNOWN, {}), hits, marker, whole
+        )
         for name in names
         if fields or name in present
     )

@@ -26,6 +26,6 @@ def classify_change(old: Field, new: Field) -> FieldChange:
     if old.is_vector != new.is_vector or differ(*_VECTOR_MEANING):
         return "destructive"
     newly_indexed = new.options.get("indexed") and not old.options.get("indexed")
-    if old.kind != new.kind or newly_indexed or differ("analyzer", *_VECTOR_LAYOUT):
+    if old.type_name != new.type_name or newly_indexed or differ("analyzer", *_VECTOR_LAYOUT):
         return "reindex" if old.stored else "destructive"
     return "reindex" if old.multi_valued and not new.multi_valued else "metadata_only"

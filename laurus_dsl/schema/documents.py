@@ -144,7 +144,7 @@ def _vector_or_source(schema: Schema, field: Field, value: Any) -> Any:
 
 def _several(field: Field, value: Any, lists: bool) -> Several:
     if field.kind not in CONVERTERS:
-        raise Unfit(f"cannot be written: laurus-dsl does not know the type {quoted(field.kind)}")
+        raise Unfit(f"cannot be written: laurus-dsl does not know the type {quoted(field.label)}")
     value = plain(value)
     items = value if isinstance(value, (list, tuple, set, frozenset)) else [value]
     if field.kind in ("Geo", "Geo3d") and any(isinstance(item, (int, float)) for item in items):

@@ -187,9 +187,9 @@ def validate_field(field: Field, schema: Schema) -> None:
             f"{where}: the engine names files after vector fields, "
             "so omit slashes, colons and a leading dot."
         )
-    if spelling := _OTHER_ENGINES.get(field.kind.lower()):
-        raise SchemaError(f"{where}: unknown type {quoted(field.kind)}. Write {spelling}.")
-    require_known(where, "type", field.kind, _FIELD_TYPES)
+    if spelling := _OTHER_ENGINES.get(field.type_name.lower()):
+        raise SchemaError(f"{where}: unknown type {quoted(field.type_name)}. Write {spelling}.")
+    require_known(where, "type", field.type_name, _FIELD_TYPES)
     options = field.options
     _check_options(where, options, _FIELD_TYPES[field.kind])
     if "embedder" in options:
