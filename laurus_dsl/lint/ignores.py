@@ -1,7 +1,7 @@
 """Comments that silence rules: `# laurus-dsl: ignore[rule, …]` and `ignore-file[…]`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -35,19 +35,19 @@ class Ignore(Struct):
         self.used.add(rule)
         return True
 
-    def faults(self, judged: frozenset[str] | None) -> Iterator[Diagnostic]:
-        """What is wrong with the comment. Only the `judged` rules were in a position to fire."""
-        from laurus_dsl.lint.catalog import no_such_rule
-
+    def faults(
+        self, applied: frozenset[str] | None, no_such_rule: Callable[[str], tuple[str, str] | None]
+    ) -> Iterator[Diagnostic]:
+        """What is wrong with the comment. `applied` names the rules that were run."""
         if self.rules is None:
             hint = "Write `# laurus-dsl: ignore[rule-name, other-rule]`."
             yield UNUSED_IGNORE.at(self.span, "This ignore comment is malformed", hint)
-        elif not (self.rules or self.used or self.whole_file) and judged is not None:
+        elif not (self.rules or self.used or self.whole_file) and applied is not None:
             yield UNUSED_IGNORE.at(self.span, "There is nothing to ignore here", "Remove it.")
         for rule in self.rules or ():
             if fault := no_such_rule(rule):
                 yield UNUSED_IGNORE.at(self.span, *fault)
-            elif rule not in self.used and rule in (judged or ()) and not self.whole_file:
+            elif rule not in self.used and rule in (applied or ()) and not self.whole_file:
                 message = f"There is no {quoted(rule)} finding to ignore here"
                 yield UNUSED_IGNORE.at(self.span, message, "Remove it.")
 

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
 from laurus_dsl.errors import QueryError
-from laurus_dsl.lint import geo, logic, operators, words
+from laurus_dsl.lint import logic, operators
+from laurus_dsl.lint.clause_rules import CLAUSE_RULES
 from laurus_dsl.lint.editing import compatible, removal
 from laurus_dsl.lint.ignores import UNUSED_IGNORE, Covered, Ignore, under_ignores
 from laurus_dsl.lint.meaning import whole_meaning
-from laurus_dsl.lint.rule import OPT_IN, ClauseRule, places
+from laurus_dsl.lint.rule import ClauseRule, places
+from laurus_dsl.lint.targets import raw_target
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import PARTLY_DROPPED, check
@@ -21,21 +23,15 @@ from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.files import NotUtf8, Passage
 from laurus_dsl.syntax.parser import parse
 
-CLAUSE_RULES = [
-    each
-    for module in (operators, words, geo)
-    for each in vars(module).values()
-    if isinstance(each, ClauseRule)
-]
 _SIGNS = [(sign, each) for each in CLAUSE_RULES for sign in each.signs]
 #: A query that does not parse has not been checked at all, so this is never silenced.
 ALWAYS = frozenset({"syntax-error", "limit-exceeded"})
-#: About as many as are checked in the time that other processes take to start.
+#: Starting other processes takes about as long as checking this many.
 PASSAGES_BEFORE_SHARING = 4000
 _MOST_FINDINGS = 100
 _MOST_ROUNDS = 50
 _MOST_PROOFS = 10
-#: About how many characters a step may read again for the sake of fixes.
+#: About how many characters may be parsed again to verify one round of fixes.
 _REREADING = 100_000
 _CURED_BY_REMOVAL = ("dropped-clause", logic.DUPLICATE_CLAUSE.name)
 
@@ -59,7 +55,8 @@ class Linter:
         ignore: Collection[str] = (),
         raw: bool = False,
     ) -> None:
-        self.schema, self.raw = schema, raw
+        self.schema, self._target = schema, raw_target() if raw else None
+        self._opt_in = {rule.name for rule in raw_target().rules if rule.opt_in} if raw else ()
         self._select, self._extend_select, self._ignore = select, extend_select, ignore
 
     def is_enabled(self, rule: str) -> bool:
@@ -67,7 +64,7 @@ class Linter:
             return rule in ALWAYS
         if rule in ALWAYS or rule in self._extend_select:
             return True
-        return rule not in OPT_IN if self._select is None else rule in self._select
+        return rule not in self._opt_in if self._select is None else rule in self._select
 
     def check_query(self, text: str) -> list[Diagnostic]:
         """The findings on one query, in order of position."""
@@ -86,13 +83,11 @@ class Linter:
             root = root.node
         if type(root) is q.Bool and not (logic.is_plain(root) or misread):
             logic.inspect(root, text, found)
-        if not (found or problems or self.raw):
+        if not (found or problems or self._target):
             return found
         found = _without_noise(found[:_MOST_FINDINGS], problems)
-        if self.raw and not any(problem.severity == "error" for problem in problems):
-            from laurus_dsl.lint.raw import inspect_raw
-
-            found += inspect_raw(syntax, typed, problems, self.schema)
+        if self._target and not any(problem.severity == "error" for problem in problems):
+            found += self._target.inspect(syntax, typed, problems, self.schema)
         found = [each for each in found if self.is_enabled(each.rule)]
         if any(each.rule in _CURED_BY_REMOVAL for each in found):
             found = self._with_removals(syntax, found)
@@ -103,11 +98,10 @@ class Linter:
         try:
             for (passage, ignores, own), found in self._checked(under_ignores(passages), jobs):
                 if ignores:
-                    judged = None if any(each.rule in ALWAYS for each in found) else self._judged
+                    applied = None if any(each.rule in ALWAYS for each in found) else self._applied
                     found = _unsilenced(found, ignores)
                     if self.is_enabled(UNUSED_IGNORE.name):
-                        for ignore in own:
-                            yield from (Finding(ignore.comment, f) for f in ignore.faults(judged))
+                        yield from _comment_faults(own, applied)
                 for diagnostic in found:
                     yield Finding(passage, diagnostic)
         except NotUtf8 as error:
@@ -189,14 +183,21 @@ class Linter:
         return [Fix("", tuple(edits), True)] if kept else []
 
     @cached_property
-    def _judged(self) -> frozenset[str]:
-        """The rules whose silence shows that an ignore comment is not needed."""
+    def _applied(self) -> frozenset[str]:
+        """The rules that are run, so that ignoring one that finds nothing is needless."""
         from laurus_dsl.lint.catalog import RAW_RULES, RULES
 
-        idle = set() if self.raw else {rule.name for rule in RAW_RULES}
+        idle = set() if self._target else {rule.name for rule in RAW_RULES}
         sure = (operators.MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES))
         names = RULES if self.schema else (rule.name for rule in sure)
         return frozenset(name for name in names if self.is_enabled(name) and name not in idle)
+
+
+def _comment_faults(ignores: list[Ignore], applied: frozenset[str] | None) -> Iterator[Finding]:
+    from laurus_dsl.lint.catalog import no_such_rule  # Only files with comments load every rule.
+
+    for ignore in ignores:
+        yield from (Finding(ignore.comment, each) for each in ignore.faults(applied, no_such_rule))
 
 
 def unreadable(error: NotUtf8) -> Finding:

@@ -10,7 +10,7 @@ from laurus_dsl.errors import QueryError
 from laurus_dsl.lint.editing import compatible
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.raw_hazards import Hazard, Survey
-from laurus_dsl.lint.rule import Rule
+from laurus_dsl.lint.rule import Rule, TargetRules
 from laurus_dsl.lowering.geo import lower_within
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import Shape
@@ -49,8 +49,8 @@ RAW_WILDCARD_CAP = Rule(
     "rule is off until it is selected.",
     "title:ru*",
     "title:rust",
+    opt_in=True,
 )
-RULES = (RAW_MISREAD, RAW_UNRELIABLE, RAW_WILDCARD_CAP)
 
 _MOST_ROUNDS = 12
 _MOST_HINTS = 5
@@ -71,6 +71,9 @@ def inspect_raw(
             for each in _unreliable(leaf, leaf.span not in positive)
         }
         yield from (each for span, each in found.items() if span not in refused)
+
+
+TARGET = TargetRules((RAW_MISREAD, RAW_UNRELIABLE, RAW_WILDCARD_CAP), inspect_raw)
 
 
 def _misread(text: str, hazards: list[Hazard], schema: Schema | None) -> Diagnostic:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from laurus_dsl.lint.catalog import RAW_RULES, RULES, SECTIONS
-from laurus_dsl.lint.rule import OPT_IN, Rule
+from laurus_dsl.lint.rule import Rule
 from laurus_dsl.schema.model import Schema
 
 EXAMPLE_SCHEMA = Schema(
@@ -35,7 +35,7 @@ def _standing(rule: Rule) -> str:
     notes = [rule.severity.capitalize()]
     if rule in RAW_RULES:
         notes.append("with `--target raw`")
-    if rule.name in OPT_IN:
+    if rule.opt_in:
         notes.append("off unless selected")
     if rule.params is not None:
         notes.append("only when a query is run")

@@ -8,10 +8,8 @@ from msgspec import Struct
 from laurus_dsl.diagnostics import Diagnostic, Fix, Severity, Span
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.syntax import tree
-
-#: The rules that are off until they are selected by name.
-OPT_IN = frozenset({"raw-wildcard-cap"})
 
 
 class Rule(NamedTuple):
@@ -25,9 +23,20 @@ class Rule(NamedTuple):
     severity: Severity = "warning"
     #: For a rule that applies only when a query is run: the parameters of its examples.
     params: Mapping[str, Any] | None = None
+    #: Off until it is selected by name.
+    opt_in: bool = False
 
     def at(self, span: Span, message: str, *hints: str, fix: Fix | None = None) -> Diagnostic:
         return Diagnostic(self.name, self.severity, span, message, hints, fix)
+
+
+class TargetRules(NamedTuple):
+    """Rules for queries that go to an engine uncompiled. `inspect` also gets the warnings."""
+
+    rules: tuple[Rule, ...]
+    inspect: Callable[
+        [tree.Query, TypedQuery, list[Diagnostic], Schema | None], Iterator[Diagnostic]
+    ]
 
 
 class Place(Struct, gc=False):

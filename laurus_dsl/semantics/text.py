@@ -100,7 +100,7 @@ def _split_glob(glob: list[str], analyzer: Analyzer) -> list[q.Glob]:
         if place % 2:
             pieces[-1].append(part)
             continue
-        # The padding shows whether the text's ends would join what stands beside them.
+        # A digit at each end shows whether the text starts or ends in mid-token.
         tokens = analyzer.split(f"0{part}0")
         tokens[0] = tokens[0][1:]
         tokens[-1] = tokens[-1][:-1]

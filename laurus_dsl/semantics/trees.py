@@ -20,6 +20,6 @@ def transform[Node](root: Node, function: Callable[[Node], Node]) -> Node:
     node: Any = root
     if old := node.children:
         new = [transform(child, function) for child in old]
-        if not all(map(is_, old, new)):
+        if not all(map(is_, old, new, strict=True)):
             node = node.with_children(new)
     return function(node)

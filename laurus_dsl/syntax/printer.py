@@ -73,6 +73,6 @@ def _spelled(token: Token, text: str) -> str:
     if token.type != "FIELD" or "\n" in token.text:
         return token.text
     name = token.text[:-1].rstrip()
-    # `myvec :x` is how the engine is kept from seeing the vector field `vec` in it.
+    # A space before the colon and none after it is kept: `--target raw` fixes write it.
     deliberate = token.text == f"{name} :" and not text[token.end].isspace()
     return token.text if deliberate else f"{name}:"

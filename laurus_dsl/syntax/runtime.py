@@ -1,6 +1,6 @@
 """lark's LALR parser for grammar/laurus.lark, fed by one regex for each parser state.
 
-Parsing is left to lark's own runtime on purpose, although importing it is most of a cold start.
+lark does the parsing. For speed, the tokens are cut here.
 """
 
 import os
