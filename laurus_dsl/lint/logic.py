@@ -1,10 +1,8 @@
 """Rules about how clauses combine, found in one walk of the typed query."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf
-from operator import attrgetter
-from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, quoted
 from laurus_dsl.lint.editing import insertion
@@ -42,42 +40,26 @@ DUPLICATE_CLAUSE = Rule(
 RULES = (NEVER_MATCHES, OPTIONAL_CLAUSE, DUPLICATE_CLAUSE)
 
 _MOST_RANGES_COMPARED = 50
-_CONTENT: Mapping[type, Callable[[Any], Sequence[object]]] = {
-    q.Phrase: attrgetter("tokens"),
-    q.Pattern: attrgetter("globs"),
-    q.Fuzzy: attrgetter("token", "distance"),
-    q.Unanalysed: lambda node: (node.text,),
-}
 
 
 def is_plain(root: Bool) -> bool:
     """A quick test that no rule here can fire: no clause repeats, no field is narrowed twice."""
     marks: list[object] = []
-    mark = marks.append
     lists = [root]
-    node: Any
     for group in lists:
-        must, should, must_not = group.must, group.should, group.must_not
-        if must and should:
+        if group.must and group.should:
             return False
-        for node in (*(must or should), *must_not) if must_not else must or should:
-            kind = type(node)
-            while kind is Boost:
-                node = node.node
-                kind = type(node)
-            if kind is Term:
-                field = node.field
-                mark((field.name, node.token))
-                if field.analyzer.tokenizer == "whole" and len(should) < 2:
-                    mark(field.name)
-            elif kind is Bool:
+        for node in map(_unboosted, group.children):
+            if type(node) is Term:
+                marks.append((node.field.name, node.token))
+                if node.field.is_keyword and len(group.should) < 2:
+                    marks.append(node.field.name)
+            elif type(node) is Bool:
                 lists.append(node)
-            elif kind in _CONTENT:
-                mark((node.field.name, *_CONTENT[kind](node)))
-            elif kind is q.Exists or kind is q.Everything:
+            elif isinstance(node, (q.Exists, q.Everything)):
                 return False
-            elif kind is not q.Unknown and kind is not q.Nothing:
-                mark(node.field.name)
+            elif isinstance(node, q.Leaf):
+                marks.append(meaning(node) if isinstance(node, q.TextLeaf) else node.field.name)
     return len(set(marks)) == len(marks)
 
 

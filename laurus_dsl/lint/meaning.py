@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from laurus_dsl.errors import QueryError
 from laurus_dsl.schema.model import Schema
@@ -33,15 +33,10 @@ def meaning(node: q.Node, *, blind: bool = False) -> Meaning:
         should = tuple(meaning(child, blind=blind) for child in node.should)
         return q.Bool, must, should, frozenset(meaning(n, blind=blind) for n in node.must_not)
     if isinstance(node, q.Leaf):
-        return _leaf(node)
+        if isinstance(node, q.Unanalysed) and node.slop is None and not node.text.isalnum():
+            node = replace(node, slop=0)
+        return type(node), node.field.name, node.field.kind, *map(_hashable, astuple(node)[3:])
     return (q.Unknown, node.start) if type(node) is q.Unknown and not blind else (type(node),)
-
-
-def _leaf(node: q.Leaf) -> Meaning:
-    name = node.field.name
-    if isinstance(node, q.Unanalysed) and node.slop is None and not node.text.isalnum():
-        return q.Unanalysed, name, node.text, 0
-    return (type(node), name, node.field.kind, *map(_hashable, astuple(node)[3:]))
 
 
 def _hashable(part: object) -> object:
