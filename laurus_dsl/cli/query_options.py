@@ -8,7 +8,7 @@ from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
-from laurus_dsl.semantics.numbers import as_number
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.parser import MAX_BYTES
 
 

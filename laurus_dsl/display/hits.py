@@ -17,6 +17,7 @@ from laurus_dsl.display.records import (
 from laurus_dsl.index.results import Hit, Results
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.types import FieldType
 
 _LATE_KINDS = ("Geo", "Geo3d", "Bytes")
 
@@ -110,7 +111,9 @@ def print_hits(
         cells = [Cell(_measure_text(hit, measure)) for hit in hits]
         columns.append(Column(title, cells, right=True, style="dim" * (measure == "score")))
     columns += (
-        _field_column(schema.fields.get(name) or Field(name, "", {}), hits, highlighter, whole)
+        _field_column(
+            schema.fields.get(name) or Field(name, FieldType.UNKNOWN, {}), hits, highlighter, whole
+        )
         for name in names
         if fields or name in present
     )

@@ -1,10 +1,8 @@
 """Rules about how clauses combine, found in one walk of the typed query."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf
-from operator import attrgetter
-from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, quoted
 from laurus_dsl.lint.editing import insertion
@@ -12,6 +10,7 @@ from laurus_dsl.lint.meaning import EVERYTHING, meaning
 from laurus_dsl.lint.rule import Rule
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.query import Bool, Boost, Term
+from laurus_dsl.semantics.trees import walk
 
 NEVER_MATCHES = Rule(
     "never-matches",
@@ -41,49 +40,33 @@ DUPLICATE_CLAUSE = Rule(
 RULES = (NEVER_MATCHES, OPTIONAL_CLAUSE, DUPLICATE_CLAUSE)
 
 _MOST_RANGES_COMPARED = 50
-_CONTENT: Mapping[type, Callable[[Any], Sequence[object]]] = {
-    q.Phrase: attrgetter("tokens"),
-    q.Pattern: attrgetter("globs"),
-    q.Fuzzy: attrgetter("token", "distance"),
-    q.Unanalysed: lambda node: (node.text,),
-}
 
 
 def is_plain(root: Bool) -> bool:
-    """Whether a glance clears the query: no clause comes twice, and no field is narrowed twice."""
+    """A quick test that no rule here can fire: no clause repeats, no field is narrowed twice."""
     marks: list[object] = []
-    mark = marks.append
     lists = [root]
-    node: Any
     for group in lists:
-        must, should, must_not = group.must, group.should, group.must_not
-        if must and should:
+        if group.must and group.should:
             return False
-        for node in (*(must or should), *must_not) if must_not else must or should:
-            kind = type(node)
-            while kind is Boost:
-                node = node.node
-                kind = type(node)
-            if kind is Term:
-                field = node.field
-                mark((field.name, node.token))
-                if field.analyzer.tokenizer == "whole" and len(should) < 2:
-                    mark(field.name)
-            elif kind is Bool:
+        for node in map(_unboosted, group.children):
+            if type(node) is Term:
+                marks.append((node.field.name, node.token))
+                if node.field.is_keyword and len(group.should) < 2:
+                    marks.append(node.field.name)
+            elif type(node) is Bool:
                 lists.append(node)
-            elif kind in _CONTENT:
-                mark((node.field.name, *_CONTENT[kind](node)))
-            elif kind is q.Exists or kind is q.Everything:
+            elif isinstance(node, (q.Exists, q.Everything)):
                 return False
-            elif kind is not q.Unknown and kind is not q.Nothing:
-                mark(node.field.name)
+            elif isinstance(node, q.Leaf):
+                marks.append(meaning(node) if isinstance(node, q.TextLeaf) else node.field.name)
     return len(set(marks)) == len(marks)
 
 
 def inspect(group: Bool, text: str, found: list[Diagnostic], *, cleared: bool = False) -> None:
     """Add the findings on `group` and the lists inside it.
 
-    It is `cleared` if a list that requires it can match, which spares looking again at each level.
+    `cleared` means that an enclosing list has already been searched for contradictions.
     """
     if not cleared and (fault := _contradiction(group, text)):
         found.append(fault)
@@ -107,7 +90,7 @@ def _duplicates(nodes: Sequence[q.Node], text: str) -> Iterator[Diagnostic]:
     groups = [node for node in nodes if type(node) is Bool]
     for node in nodes:
         if len(groups) == 1 and node is groups[0]:
-            continue  # Reading it at every level around it would take long, for nothing.
+            continue  # A lone group has no twin, and its meaning is slow to work out.
         first = seen.setdefault(meaning(node), node)
         if first.span != node.span and type(node) is not q.Nothing:
             message = f"This clause repeats {_shown(first, text)}"
@@ -139,14 +122,13 @@ def _unboosted(node: q.Node) -> q.Node:
     return node
 
 
+def _options(node: q.Node) -> Sequence[q.Node]:
+    return () if isinstance(node, Bool) and (node.must or node.must_not) else node.children
+
+
 def _alternatives(node: q.Node) -> Iterator[q.Node]:
     """Clauses such that `node` matches when any of them does."""
-    node = _unboosted(node)
-    if isinstance(node, Bool) and not (node.must or node.must_not):
-        for child in node.should:
-            yield from _alternatives(child)
-    else:
-        yield node
+    return (each for each in walk(node, _options) if not _options(each))
 
 
 def _gather(group: Bool, needed: list[q.Node], banned: list[q.Node]) -> None:
@@ -189,7 +171,7 @@ def _ban_on(needed: list[q.Node], banned: list[q.Node]) -> q.Node | None:
     def covering(node: q.Node) -> q.Node | None:
         ban = by_meaning.get(meaning(node)) if bans_group or type(node) is not Bool else None
         if ban is None and isinstance(node, q.Leaf):
-            ban = by_meaning.get((q.Exists, node.field.name))
+            ban = by_meaning.get((q.Exists, node.field.name, node.field.kind))
         if ban is None and isinstance(node, q.Range):
             low, high = _bounds(node)
             for other in ranges:
