@@ -11,11 +11,11 @@ import grpc
 import laurus
 
 from benchmarks.harness import Figure, Vocabulary, timed
-from laurus_dsl.backends.proto.search_pb2 import SearchRequest, SearchResponse
+from laurus_dsl.engines.laurus.lowering.search import Search
+from laurus_dsl.engines.laurus.lowering.tree import Token
+from laurus_dsl.engines.laurus.server.proto.search_pb2 import SearchRequest, SearchResponse
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.opening import connect
-from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.tree import Token
 from laurus_dsl.schema.model import Schema
 from tests.support.servers import LaurusServer, laurus_binary
 
@@ -107,7 +107,7 @@ def searching(index: Index, queries: list[str]) -> list[Figure]:
 
 def backend_search(index: Index, query: str) -> Callable[[], object]:
     search = Search(Token(*query.split(":")), 10)
-    return lambda: [row.document for row in index.backend.search(search, index.schema)]
+    return lambda: [row.document for row in index.engine.backend.search(search, index.schema)]
 
 
 def library_search(index: Index, query: str) -> Callable[[], object]:

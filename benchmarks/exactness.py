@@ -94,9 +94,10 @@ def measure(kind: str, size: int) -> dict[str, tuple[float, float, float]]:
             ]
             memory = peak_megabytes(partial(path, index, texts[0]))
             ours = statistics.median(timed(partial(path, index, text)) for text in texts[1:])
-            searches = (index.compile(text).plan.main_search(index.schema) for text in texts[1:])
+            searches = (index.compile(text).plan.main for text in texts[1:])
             rough = statistics.median(
-                timed(partial(index.backend.search, search, index.schema)) for search in searches
+                timed(partial(index.engine.backend.search, search, index.schema))
+                for search in searches
             )
             measured[name] = ours, rough, memory
     return measured

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.harness import Figure, Vocabulary, race
 from laurus_dsl import RRF, Index
-from laurus_dsl.lowering.search import QueryVector, Search
-from laurus_dsl.lowering.tree import Between, Token
+from laurus_dsl.engines.laurus.lowering.search import QueryVector, Search
+from laurus_dsl.engines.laurus.lowering.tree import Between, Token
 from tests.support.servers import fresh_index, laurus_binary
 
 SIZE, DIMENSION = 20_000, 384
@@ -41,7 +41,7 @@ def measure(index: Index, kind: str) -> list[Figure]:
             request = Search(
                 node, 10, 0, True, vectors, restriction, RRF() if node and near else None
             )
-            return index.backend.search(request, index.schema)
+            return index.engine.backend.search(request, index.schema)
 
         return search
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from laurus_dsl.index.opening import connect as connect
     from laurus_dsl.index.results import Hit as Hit
     from laurus_dsl.index.results import Results as Results
-    from laurus_dsl.lowering.fusion import RRF as RRF
-    from laurus_dsl.lowering.fusion import WeightedSum as WeightedSum
+    from laurus_dsl.plan.fusion import RRF as RRF
+    from laurus_dsl.plan.fusion import WeightedSum as WeightedSum
     from laurus_dsl.schema.model import Schema as Schema
     from laurus_dsl.syntax.parser import parse as parse
 
@@ -33,7 +33,7 @@ _NAMES_BY_MODULE = {
     "index.index": "Index",
     "index.opening": "connect",
     "index.results": "Hit Results",
-    "lowering.fusion": "RRF WeightedSum",
+    "plan.fusion": "RRF WeightedSum",
     "schema.model": "Schema",
     "syntax.parser": "parse",
 }

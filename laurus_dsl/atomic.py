@@ -34,3 +34,9 @@ def remove_drafts(directory: Path) -> None:
     """Clear up after `replacing` in a process that was killed."""
     for draft in directory.glob(".laurus-*.new"):
         draft.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write `path` so that a crash or a full disk leaves either the old content or the new."""
+    with replacing(path) as file:
+        file.write(content)

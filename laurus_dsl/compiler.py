@@ -1,68 +1,54 @@
-"""The whole pipeline in one place: parse, check, lower."""
+"""From text to a plan, in one place: parse, check, plan, and let the engine take its share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
 
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted
+from laurus_dsl.engines import default_dialect
 from laurus_dsl.errors import QueryError, UsageError
-from laurus_dsl.lowering.fusion import FusionOption, read_fusion
-from laurus_dsl.lowering.plan import Plan, lower
-from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.sorting import field_named, read_sort
-from laurus_dsl.lowering.spelling import NeedsLookup
 from laurus_dsl.nesting import check_nesting
+from laurus_dsl.plan.columns import field_named, names_in, read_sort, scalar_field
+from laurus_dsl.plan.fusion import read_fusion
+from laurus_dsl.plan.planner import Goal, lookups, plan_steps
+from laurus_dsl.plan.request import Options, Params, Request, as_request
+from laurus_dsl.plan.steps import Dialect, NeedsLookup, Plan
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.checker import MAX_BOOST, check
 from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.syntax.parser import parse
 
-if TYPE_CHECKING:
-    from laurus_dsl.backends.proto.search_pb2 import SearchRequest
-
 MAX_WINDOW = 10_000
 _EMPTY: Mapping[str, Any] = {}
-
-
-@cache
-def _request_builder() -> Callable[[Search, tuple[str, ...]], SearchRequest]:
-    from laurus_dsl.lowering.request import to_request  # Embedded searches never load protobuf.
-
-    return to_request
 
 
 class Compiled(Struct, frozen=True):
     text: str
     schema: Schema
     query: TypedQuery
+    goal: Goal
     plan: Plan
     #: Warnings only: a query with an error does not compile.
     diagnostics: list[Diagnostic]
+    dialect: Dialect
 
     @property
-    def request(self) -> SearchRequest:
-        """The query as one laurus.v1 request.
+    def request(self) -> Any:
+        """The query as one request of the engine's: for laurus, a `laurus.v1.SearchRequest`.
 
         Where the plan has further steps (`explain` lists them), this request alone may not give
         the exact answer.
         """
         try:
-            return _request_builder()(self.plan.main_search(self.schema), self.schema.vector_fields)
+            return self.dialect.request(self.plan, self.schema)
         except NeedsLookup as step:
             message = f"This query has no request until it runs: the first step is to {step}"
-            span = Span(0, len(self.text))
-            found = Diagnostic(
-                "needs-index", "error", span, message, ("`explain` shows its plan.",)
-            )
-            raise QueryError(self.text, [found]) from None
+            raise _refusal("needs-index", self.text, message, "`explain` shows its plan.") from None
 
     def request_json(self) -> dict[str, Any]:
-        from google.protobuf.json_format import MessageToDict
-
-        return MessageToDict(self.request, preserving_proto_field_name=True)
+        return self.dialect.to_json(self.request)
 
 
 class Compiler:
@@ -71,38 +57,49 @@ class Compiler:
     `embedded_on_client` names the vector fields whose text the caller can embed itself.
     """
 
-    def __init__(self, schema: Schema, embedded_on_client: Iterable[str] = ()) -> None:
+    def __init__(
+        self, schema: Schema, embedded_on_client: Iterable[str] = (), dialect: Dialect | None = None
+    ) -> None:
+        self._dialect = dialect or default_dialect()
         self.schema = schema
         self._embeddable = {*embedded_on_client} | {
             name for name in schema.vector_fields if schema.engine_embedder(schema.fields[name])
         }
 
     def compile(
-        self,
-        text: str,
-        params: Mapping[str, Any] | None = None,
-        *,
-        limit: int = 10,
-        offset: int = 0,
-        sort: str | Sequence[str] | None = None,
-        fusion: FusionOption = None,
-        field_boosts: Mapping[str, float] | None = None,
+        self, text: str | Request, params: Params = None, **options: Unpack[Options]
     ) -> Compiled:
         """Raises `QueryError` for a bad query, and `UsageError` for a bad option."""
-        schema = self.schema
+        request, schema = as_request(text, params, options), self.schema
+        text, limit, offset = request.text, request.limit, request.offset
         if type(limit) is not int or type(offset) is not int or limit < 0 or offset < 0:
             raise UsageError("`limit` and `offset` must be whole numbers, zero or more.")
         if offset + limit > MAX_WINDOW:
-            raise _past_window(text)
-        if params:
+            message = f"`offset + limit` is past the limit of {MAX_WINDOW:,}"
+            hint = "Use `export` (`scan` in the library) to get every match."
+            raise _refusal("limit-exceeded", text, message, hint)
+        if params := request.params:
             check_nesting(params, UsageError)
-        boosts = self._read_boosts(field_boosts) if field_boosts else _EMPTY
+        boosts = self._read_boosts(request.field_boosts) if request.field_boosts else _EMPTY
         query, diagnostics = check(parse(text), schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):
             raise QueryError(text, diagnostics)
-        keys = read_sort(sort, schema) if sort else ()
-        plan = lower(query, schema, limit, offset, read_fusion(fusion), keys, diagnostics)
-        return Compiled(text, schema, query, plan, diagnostics)
+        goal = self._read_goal(request)
+        plan = self._dialect.prepare(plan_steps(query, goal, diagnostics), schema, diagnostics)
+        if (query.vectors or query.has_centres) and (first := list(lookups(query, schema))):
+            plan = Plan(
+                [*first, *plan.steps], plan.main, plan.is_one_request and bool(query.vectors)
+            )
+        return Compiled(text, schema, query, goal, plan, diagnostics, self._dialect)
+
+    def _read_goal(self, request: Request) -> Goal:
+        schema, fields = self.schema, request.fields
+        if request.count_by is not None:
+            scalar_field(schema, request.count_by, "count by")
+        if fields is not None:
+            fields = [field_named(schema, name, "return").name for name in names_in(fields)]
+        keys = read_sort(request.sort, schema) if request.sort else ()
+        return Goal(request, keys, read_fusion(request.fusion), fields)
 
     def _read_boosts(self, boosts: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(boosts, Mapping):
@@ -117,9 +114,5 @@ class Compiler:
         return factors
 
 
-def _past_window(text: str) -> QueryError:
-    message = f"`offset + limit` is past the limit of {MAX_WINDOW:,}"
-    hint = "Use `export` (`scan` in the library) to get every match."
-    return QueryError(
-        text, [Diagnostic("limit-exceeded", "error", Span(0, len(text)), message, (hint,))]
-    )
+def _refusal(rule: str, text: str, message: str, hint: str) -> QueryError:
+    return QueryError(text, [Diagnostic(rule, "error", Span(0, len(text)), message, (hint,))])

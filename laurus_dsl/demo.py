@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from laurus_dsl.backends.embedded import EmbeddedBackend
 from laurus_dsl.display.problems import printable
 from laurus_dsl.display.progress import progress_bar
 from laurus_dsl.embedding import DEFAULT_MODEL, Embedder, extra_installed, load_model
+from laurus_dsl.engines import open_directory
 from laurus_dsl.errors import LaurusError, UnavailableError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.opening import connect_directory
@@ -51,7 +52,7 @@ def open_demo(embedders: Mapping[str, Embedder] | None = None) -> Index:
     cache = user_cache_path("laurus-dsl", appauthor=False) / f"demo-{_VERSION}-{_data_version()}"
     try:
         built = _with_vectors(cache) or _built(cache / "plain", None)
-        return Index(_PrivateCopy(built), embedders)
+        return _private_copy(built, embedders)
     except OSError as error:
         raise UnavailableError(
             f"Cannot set up the demo in {error.filename or cache}: {error.strerror or error}. "
@@ -59,24 +60,19 @@ def open_demo(embedders: Mapping[str, Embedder] | None = None) -> Index:
         ) from None
 
 
-class _PrivateCopy(EmbeddedBackend):
-    def __init__(self, built: Path) -> None:
-        self._copy = Path(tempfile.mkdtemp(prefix="laurus-demo-"))
-        try:
-            shutil.copytree(built, self._copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-            super().__init__(self._copy)
-        except BaseException as error:
-            shutil.rmtree(self._copy, ignore_errors=True)
-            if isinstance(error, LaurusError):
-                raise UnavailableError(f"{error} Delete {built} to rebuild the demo.") from None
-            raise
-        self.location = "demo"
-
-    def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            shutil.rmtree(self._copy, ignore_errors=True)
+def _private_copy(built: Path, embedders: Mapping[str, Embedder] | None) -> Index:
+    copy = Path(tempfile.mkdtemp(prefix="laurus-demo-"))
+    remove = partial(shutil.rmtree, copy, ignore_errors=True)
+    try:
+        shutil.copytree(built, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        engine = open_directory(copy)
+    except BaseException as error:
+        remove()
+        if isinstance(error, LaurusError):
+            raise UnavailableError(f"{error} Delete {built} to rebuild the demo.") from None
+        raise
+    engine.location = "demo"
+    return Index(engine, embedders, remove)
 
 
 def _data_version() -> int:

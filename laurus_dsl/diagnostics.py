@@ -85,3 +85,16 @@ def _closest(wanted: str, choices: tuple[str, ...]) -> str | None:
         near = [found[0] for found in process.extract(wanted, near, scorer=fuzz.ratio, limit=3)]
     matches = get_close_matches(wanted, near, n=1, cutoff=0.6)
     return by_folded[matches[0]] if matches else None
+
+
+#: The rule of the warning that comes with every result that may not be exact.
+INCOMPLETE = "incomplete"
+
+
+def incomplete(span: Span, reason: str, *hints: str) -> Diagnostic:
+    return Diagnostic(INCOMPLETE, "warning", span, f"The result may not be exact: {reason}", hints)
+
+
+def unchecked(span: Span, field: str, cause: str = "is not stored") -> Diagnostic:
+    reason = f"the engine may get this clause wrong, and {quoted(field)} {cause}"
+    return incomplete(span, f"{reason}, so it goes unchecked")

@@ -1,6 +1,6 @@
 """Points on and above the Earth."""
 
-from math import asin, atan2, cos, degrees, hypot, radians, sin, sqrt
+from math import asin, atan2, cos, degrees, dist, hypot, radians, sin, sqrt
 
 LatLon = tuple[float, float]
 Ecef = tuple[float, float, float]
@@ -40,3 +40,8 @@ def great_circle(a: tuple[float, ...], b: tuple[float, ...]) -> float:
     half_lat, half_lon = radians(b[0] - a[0]) / 2, radians(b[1] - a[1]) / 2
     chord = sin(half_lat) ** 2 + cos(radians(a[0])) * cos(radians(b[0])) * sin(half_lon) ** 2
     return 2 * EARTH_RADIUS * asin(sqrt(min(1.0, chord)))
+
+
+def distance_between(a: tuple[float, ...], b: tuple[float, ...]) -> float:
+    """Over the ground for (lat, lon), and in a straight line for (x, y, z)."""
+    return great_circle(a, b) if len(a) == 2 else dist(a, b)

@@ -10,12 +10,14 @@ from contextlib import suppress
 
 import atheris
 
-with atheris.instrument_imports(include=["laurus_dsl"], exclude=["laurus_dsl.backends.proto"]):
+with atheris.instrument_imports(
+    include=["laurus_dsl"], exclude=["laurus_dsl.engines.laurus.server.proto"]
+):
     from laurus_dsl.compiler import Compiler
     from laurus_dsl.editor.completion import complete
     from laurus_dsl.editor.highlighting import highlight
     from laurus_dsl.errors import LaurusError
-    from laurus_dsl.index.explaining import explain
+    from laurus_dsl.index.explain import explain
     from laurus_dsl.lint.linter import Linter
     from laurus_dsl.loading.load import check_stream
     from laurus_dsl.loading.options import LoadOptions

@@ -5,7 +5,7 @@ import sys
 
 from laurus_dsl.cli.options import add_index_options, optional_index
 from laurus_dsl.cli.parser import Parser
-from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.cli.query_options import add_query_options, read_request
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.display.problems import print_diagnostics
 from laurus_dsl.display.records import print_json
@@ -21,7 +21,7 @@ def configure(parser: Parser) -> None:
 def compile_without_index(args: argparse.Namespace) -> Compiled:
     embedded = [assignment.partition("=")[0] for assignment in args.embedder]
     compiler = Compiler(Schema.from_file(args.schema), embedded)
-    return compiler.compile(args.query, **query_settings(args))
+    return compiler.compile(read_request(args))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
         compiled = compile_without_index(args)
     elif index := optional_index(args):
         with index:
-            compiled = index.compile(args.query, **query_settings(args))
+            compiled = index.compile(read_request(args))
     else:
         raise UsageError("Name a schema: --schema FILE, --index-dir DIR, --endpoint URL or --demo.")
     request = compiled.request_json()

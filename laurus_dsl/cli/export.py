@@ -4,9 +4,9 @@ import argparse
 
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.cli.parser import Parser
-from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.cli.query_options import add_query_options, read_request
 from laurus_dsl.display.answers import EXPORT_FORMATS, export
-from laurus_dsl.lowering.sorting import names_in
+from laurus_dsl.plan.columns import names_in
 
 
 def configure(parser: Parser) -> None:
@@ -21,8 +21,8 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = query_settings(args)
+    request = read_request(args)
     path = None if args.output == "-" else args.output
     with required_index(args) as index:
-        export(index, args.query, path, args.format, args.fields or None, **settings)
+        export(index, request, path, args.format)
     return 0

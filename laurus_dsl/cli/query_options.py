@@ -8,6 +8,7 @@ from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
+from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.parser import MAX_BYTES
 
@@ -40,15 +41,14 @@ def _read_query(argument: str) -> str:
     return sys.stdin.read(MAX_BYTES + 1) if argument == "-" else argument
 
 
-def query_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments for `Index.search` or, without paging, for `Index.scan`."""
-    settings = {"params": dict(map(read_param, args.param)), "sort": args.sort}
-    if "limit" in args:
-        boosts = dict(map(read_boost, args.boost))
-        settings.update(
-            limit=args.limit, offset=args.offset, fusion=args.fusion, field_boosts=boosts
-        )
-    return settings
+def read_request(args: argparse.Namespace) -> Request:
+    params, fields = dict(map(read_param, args.param)), getattr(args, "fields", None) or None
+    if "limit" not in args:
+        return Request(args.query, params, sort=args.sort, fields=fields)
+    boosts = dict(map(read_boost, args.boost))
+    return Request(
+        args.query, params, args.limit, args.offset, args.sort, fields, args.fusion, boosts
+    )
 
 
 def read_param(assignment: str) -> tuple[str, Any]:

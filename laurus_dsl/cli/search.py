@@ -4,10 +4,10 @@ import argparse
 
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.cli.parser import Parser
-from laurus_dsl.cli.query_options import add_query_options, query_settings
+from laurus_dsl.cli.query_options import add_query_options, read_request
 from laurus_dsl.display.answers import show_count, show_search, show_value_counts
 from laurus_dsl.display.records import FORMATS
-from laurus_dsl.lowering.sorting import names_in
+from laurus_dsl.plan.columns import names_in
 
 
 def configure(parser: Parser) -> None:
@@ -24,13 +24,12 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = query_settings(args)
-    params = settings.get("params")
+    request = read_request(args)
     with required_index(args) as index:
         if args.count:
-            show_count(index, args.query, args.format, params)
+            show_count(index, request, args.format)
         elif args.count_by is not None:
-            show_value_counts(index, args.count_by, args.query, args.format, params, args.limit)
+            show_value_counts(index, args.count_by, request, args.format)
         else:
-            show_search(index, args.query, args.format, args.fields or None, **settings)
+            show_search(index, request, args.format)
     return 0

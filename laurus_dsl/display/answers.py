@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from laurus_dsl.atomic import replacing
 from laurus_dsl.diagnostics import counted, quoted
@@ -14,12 +14,13 @@ from laurus_dsl.display.records import write_out
 from laurus_dsl.display.summaries import print_count, print_value_counts
 from laurus_dsl.errors import EngineError, UsageError
 from laurus_dsl.index.results import Hit, Results
+from laurus_dsl.plan.columns import names_in
+from laurus_dsl.plan.request import Request
 
 if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
 
 EXPORT_FORMATS = ("jsonl", "csv")
-type _Params = Mapping[str, Any] | None
 
 
 def note(text: str, style: str = "dim") -> None:
@@ -31,34 +32,29 @@ def note(text: str, style: str = "dim") -> None:
         print(printable(text), file=sys.stderr)
 
 
-def show_search(
-    index: Index, text: str, format: str, fields: Sequence[str] | None, **settings: Any
-) -> Results:
-    """`settings` are those of `Index.search`."""
-    results = index.search(text, fields=fields, **settings)
-    offset = settings.get("offset", 0)
+def show_search(index: Index, request: Request, format: str) -> Results:
+    results, text, offset = index.search(request), request.text, request.offset
+    fields = None if request.fields is None else names_in(request.fields)
     if remark := print_results(results, index.schema, format, fields, offset):
         note(remark)
     print_diagnostics(text, results.diagnostics)
     if not results.hits and not results.more:
-        cause = index.why_empty(text, params=settings.get("params"))
+        cause = index.why_empty(request)
         note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
         print_diagnostics(text, [cause] if cause else [])
     return results
 
 
-def show_count(index: Index, text: str, format: str, params: _Params) -> None:
-    count = index.count(text, params=params)
+def show_count(index: Index, request: Request, format: str) -> None:
+    count = index.count(request)
     print_count(count, format)
-    print_diagnostics(text, count.diagnostics)
+    print_diagnostics(request.text, count.diagnostics)
 
 
-def show_value_counts(
-    index: Index, field: str, text: str, format: str, params: _Params, limit: int | None
-) -> None:
-    counts = index.count_by(field, text, params=params, limit=limit)
+def show_value_counts(index: Index, field: str, request: Request, format: str) -> None:
+    counts = index.count_by(field, request, limit=request.limit)
     print_value_counts(field, counts, format)
-    print_diagnostics(text, counts.diagnostics)
+    print_diagnostics(request.text, counts.diagnostics)
     if counts.distinct > len(counts.values):
         note(f"The commonest {len(counts.values):,} of {counts.distinct:,} values.")
     if counts.missing:
@@ -67,17 +63,11 @@ def show_value_counts(
         note("No results found.", "")
 
 
-def export(
-    index: Index,
-    text: str,
-    path: str | None,
-    format: str | None,
-    fields: Sequence[str] | None,
-    **settings: Any,
-) -> None:
-    """Write every match to `path` or standard output. `settings` are those of `Index.scan`."""
+def export(index: Index, request: Request, path: str | None, format: str | None) -> None:
+    """Write every match to `path` or standard output."""
+    text, fields = request.text, names_in(request.fields or ())
     format = format or ("csv" if path and path.lower().endswith(".csv") else "jsonl")
-    scan = index.scan(text, fields=fields, **settings)
+    scan = index.scan(request)
     schema = index.schema
     names = [name for name in dict.fromkeys(fields or field_order(schema)) if name != "_id"]
     written = 0

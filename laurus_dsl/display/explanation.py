@@ -1,15 +1,13 @@
 """An explanation as lines of text."""
 
-import re
 from collections.abc import Iterator
 
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.problems import printable
-from laurus_dsl.index.explaining import ExplainedClause, Explanation, Request
-from laurus_dsl.lowering.text import FILLER
+from laurus_dsl.index.explain import ExplainedClause, Explanation
+from laurus_dsl.plan.steps import SentRequest
 
 _LONGEST_REQUEST = 400
-_LONG_RUN = re.compile(rf"([?{FILLER}])\1{{7,}}")
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:
@@ -24,10 +22,6 @@ def explanation_lines(explanation: Explanation) -> list[str]:
         lines += map(_request_line, explanation.requests)
         if unlisted := explanation.request_count - len(explanation.requests):
             lines.append(f"  … and {unlisted:,} more")
-        if any(FILLER in request.query for request in explanation.requests):
-            lines.append(
-                f"  {FILLER} is a letter that no text holds: it stands for any one or none."
-            )
     if explanation.hits:
         lines += ["", "Hits", "  lexical rank  vector rank       score  id"]
         for hit in explanation.hits:
@@ -47,8 +41,8 @@ def _clause_lines(clause: ExplainedClause, lead: str, indent: str) -> Iterator[s
         yield from _clause_lines(child, indent + branch, indent + trunk)
 
 
-def _request_line(request: Request) -> str:
-    query = _LONG_RUN.sub(lambda run: f"{run[1]}{{{len(run[0])}}}", request.query)
+def _request_line(request: SentRequest) -> str:
+    query = request.query
     parts = [query[:_LONGEST_REQUEST] + "…" * (len(query) > _LONGEST_REQUEST)] if query else []
     parts += (f"<nearest in {field}>" for field in request.vector_fields)
     offset = f", offset {request.offset}" if request.offset else ""

@@ -1,40 +1,30 @@
 """Finding the words of a stored text that a query matched."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from laurus_dsl.diagnostics import Span
-from laurus_dsl.lowering.text import glob_test
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.matching import matched_places, token_tests
 
 # Highlights are a reading aid, so they must not make a page of huge documents or clauses slow.
 _LONGEST_TEXT = 100_000
 _MOST_TESTS = 50_000
 
 
-class _Matcher(NamedTuple):
-    """Matches tokens that pass `tests` in order. With `part`, only that text is highlighted."""
-
-    tests: list[Callable[[str], object]]
-    slop: int = 0
-    part: str = ""
-
-
 class Highlighter:
     def __init__(self, query: q.TypedQuery) -> None:
         self._fields: dict[str, Field] = {}
         self._terms: dict[str, set[str]] = defaultdict(set)
-        self._matchers: dict[str, list[_Matcher]] = defaultdict(list)
+        self._others: dict[str, list[q.TextLeaf]] = defaultdict(list)
         for leaf in q.leaves(query.lexical, positive_only=True) if query.lexical else ():
             if isinstance(leaf, q.TextLeaf):
                 self._fields[leaf.field.name] = leaf.field
                 if isinstance(leaf, q.Term):
                     self._terms[leaf.field.name].add(leaf.token)
                 else:
-                    self._matchers[leaf.field.name].append(_matcher(leaf))
+                    self._others[leaf.field.name].append(leaf)
 
     def spans(self, name: str, text: str) -> list[Span]:
         """The matched parts of one field's text, in order. They may overlap."""
@@ -42,8 +32,8 @@ class Highlighter:
             return []
         tokens = list(_tokens(self._fields[name], text[:_LONGEST_TEXT]))
         found = {span for token, span in tokens if token in self._terms[name]}
-        for matcher in self._matchers[name][: 1 + _MOST_TESTS // (1 + len(tokens))]:
-            found.update(_matched_spans(matcher, tokens))
+        for leaf in self._others[name][: 1 + _MOST_TESTS // (1 + len(tokens))]:
+            found.update(_matched_spans(leaf, tokens))
         return sorted(found)
 
 
@@ -60,44 +50,21 @@ def _tokens(field: Field, text: str) -> Iterator[tuple[str, Span]]:
             yield token, Span(*word.span())
 
 
-def _matcher(leaf: q.Phrase | q.Unanalysed | q.Fuzzy | q.Pattern) -> _Matcher:
-    if isinstance(leaf, q.Phrase):
-        return _Matcher([token.__eq__ for token in leaf.tokens], leaf.slop)
-    if isinstance(leaf, q.Fuzzy):
-        from rapidfuzz.distance.OSA import distance
-
-        return _Matcher([lambda token: distance(token, leaf.token) <= leaf.distance])
-    if isinstance(leaf, q.Unanalysed):
-        # Only the engine knows this analyzer's tokens; CJK text has no spaces to go by.
-        words = re.findall(r"\w+", leaf.text.lower())
-        if len(words) == 1 and not words[0].isascii():
-            return _Matcher([lambda token: words[0] in token], part=words[0])
-        return _Matcher([word.__eq__ for word in words])
-    # For `*東京*`, highlight only 東京: a run of CJK text is one long token.
-    first = leaf.globs[0]
-    inside = len(leaf.globs) == 1 and len(first) == 5 and not (first[0] or first[4])
-    part = first[2] if inside and not first[2].isascii() else ""
-    return _Matcher([glob_test(glob) for glob in leaf.globs], part=part)
+def _matched_spans(leaf: q.TextLeaf, tokens: list[tuple[str, Span]]) -> Iterator[Span]:
+    part = _inner_text(leaf)
+    if part:
+        for token, span in tokens:
+            if (at := token.find(part)) >= 0:
+                is_as_long = len(token) == span.end - span.start
+                yield Span(span.start + at, span.start + at + len(part)) if is_as_long else span
+    else:
+        places = matched_places([token for token, _ in tokens], *token_tests(leaf))
+        yield from (tokens[place][1] for place in places)
 
 
-def _matched_spans(matcher: _Matcher, tokens: list[tuple[str, Span]]) -> Iterator[Span]:
-    if not matcher.tests:
-        return
-    first, *rest = matcher.tests
-    reach = min(matcher.slop, 100) + 2
-    for place, (token, span) in enumerate(tokens):
-        if not first(token):
-            continue
-        if matcher.part and len(token) == span.end - span.start:
-            start = span.start + token.find(matcher.part)
-            yield Span(start, start + len(matcher.part))
-            continue
-        spans = [span]
-        for test in rest:
-            window = range(place + 1, min(place + reach, len(tokens)))
-            place = next((later for later in window if test(tokens[later][0])), -1)
-            if place < 0:
-                break
-            spans.append(tokens[place][1])
-        else:
-            yield from spans
+def _inner_text(leaf: q.TextLeaf) -> str | None:
+    """For `*東京*`, only 東京 is highlighted: a run of CJK text is one long token."""
+    match leaf:
+        case q.Pattern(globs=[("", "*", part, "*", "")]) | q.Unanalysed(text=part):
+            return part if part.isalnum() and not part.isascii() else None
+    return None

@@ -19,7 +19,7 @@ from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
-_LATE_KINDS = ("Geo", "Geo3d", "Bytes")
+_LATE_KINDS = (FieldType.GEO, FieldType.GEO3D, FieldType.BYTES)
 
 
 def in_order(fields: dict[str, Any]) -> dict[str, Any]:
@@ -131,13 +131,13 @@ def _field_column(
 ) -> Column:
     name, is_vector = field.name, field.is_vector
     texts = [value_text(hit.fields.get(name), is_vector=is_vector, whole=whole) for hit in hits]
-    if field.kind == "DateTime":
+    if field.kind == FieldType.DATETIME:
         texts = list(map(short_date, texts))
     if highlighter and not whole:
         cells = [Cell(text, highlighter.spans(name, text)) for text in texts]
     else:
         cells = list(map(Cell, texts))
     several = bool(field.options.get("multi_valued"))
-    is_number = field.kind in ("Integer", "Float") and not several
-    cuttable = field.kind == "Text" or several
+    is_number = field.kind in (FieldType.INTEGER, FieldType.FLOAT) and not several
+    cuttable = field.kind == FieldType.TEXT or several
     return Column(name, cells, is_number, cuttable, "dim" * is_vector)

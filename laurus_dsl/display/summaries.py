@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from laurus_dsl.backends.base import Stats
 from laurus_dsl.display.cells import Cell, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
 from laurus_dsl.display.records import (
@@ -14,6 +13,7 @@ from laurus_dsl.display.records import (
     print_json,
     write_out,
 )
+from laurus_dsl.execute.engine import Stats
 from laurus_dsl.index.results import Count, ValueCounts
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
 from laurus_dsl.schema.model import Schema

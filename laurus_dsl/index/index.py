@@ -1,36 +1,30 @@
 """An index that can be searched."""
 
-import sys
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from copy import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from laurus_dsl.backends.base import Row, Stats
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.errors import EngineError, QueryError, UsageError
+from laurus_dsl.errors import QueryError, UsageError
+from laurus_dsl.execute.rows import Row
+from laurus_dsl.execute.run import Run
+from laurus_dsl.execute.sorting import distance_measure
 from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
 from laurus_dsl.index.store import Store
-from laurus_dsl.lowering.fusion import FusionOption
-from laurus_dsl.lowering.sorting import UnknownField, field_named, names_in, scalar_field
-from laurus_dsl.lowering.tree import EVERYTHING
-from laurus_dsl.running.finishing import count_matches, unranked_matches
-from laurus_dsl.running.plans import all_rows, distances, matching, ranked_rows
-from laurus_dsl.running.run import SCAN_BUDGET, Run
+from laurus_dsl.plan.columns import UnknownField
+from laurus_dsl.plan.planner import centres_of
+from laurus_dsl.plan.request import Names, Options, Params, Request, as_request
 from laurus_dsl.schema.documents import public_fields
-from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
-    from laurus_dsl.index.explaining import Explanation
+    from laurus_dsl.index.explain import Explanation
 
-type Params = Mapping[str, Any] | None
-type Names = str | Sequence[str] | None
+type Query = str | Request
 
-_NO_BUDGET = sys.maxsize
 _ATTEMPTS = 4
 _ANY_TIME = nullcontext()
 # The errors that a schema which has changed under us can cause.
@@ -47,181 +41,118 @@ _STALE_SCHEMA_RULES = frozenset(
 
 
 class Index(Store):
-    """Bad queries raise `QueryError`, and bad options `UsageError`."""
+    """Bad queries raise `QueryError`, and bad options `UsageError`.
+
+    In the place of a query and its options, each method takes a `Request`.
+    """
 
     _compiler: Compiler | None = None
 
-    def compile(self, text: str, params: Params = None, **options: Any) -> Compiled:
-        """Compile for this index, with the options of `Compiler.compile`."""
-        compiler = self._compiler
+    def compile(self, text: Query, params: Params = None, **options: Unpack[Options]) -> Compiled:
+        request, compiler = as_request(text, params, options), self._compiler
         if compiler is None or compiler.schema is not self.schema:
             compiler = self._new_compiler(self.schema)
         try:
-            return compiler.compile(text, params, **options)
+            return compiler.compile(request)
         except QueryError as error:
             if all(found.rule not in _STALE_SCHEMA_RULES for found in error.diagnostics):
                 raise
         except UnknownField:
             pass
-        return self._new_compiler(self.refresh_schema()).compile(text, params, **options)
+        return self._new_compiler(self.refresh_schema()).compile(request)
 
-    def search(
-        self,
-        text: str,
-        *,
-        limit: int = 10,
-        offset: int = 0,
-        params: Params = None,
-        sort: Names = None,
-        fields: Names = None,
-        fusion: FusionOption = None,
-        field_boosts: Mapping[str, float] | None = None,
-    ) -> Results:
-        """One page of hits. `sort` is like `-year,title`; `fields` chooses what each hit holds."""
+    def search(self, text: Query, *, params: Params = None, **options: Unpack[Options]) -> Results:
+        """One page of hits."""
+        hits, run = self._answer(as_request(text, params, options), lambda run: list(_hits(run)))
+        return Results(hits, run.diagnostics, run.more, run.compiled.query)
 
-        def page(compiled: Compiled, run: Run) -> Results:
-            to_hit = self._hit_maker(run, compiled, fields)
-            rows = ranked_rows(run, compiled.plan, offset + limit + 1)
-            hits = list(map(to_hit, islice(rows, offset, offset + limit)))
-            # Warnings raised while looking past the page do not apply to it.
-            diagnostics = run.diagnostics.copy()
-            more = next(rows, None) is not None or len(run.diagnostics) > len(diagnostics)
-            run.diagnostics = diagnostics
-            return Results(hits, diagnostics, more, compiled.query)
-
-        return self._answer(
-            page,
-            text,
-            params,
-            limit=limit,
-            offset=offset,
-            sort=sort,
-            fusion=fusion,
-            field_boosts=field_boosts,
-        )
-
-    def count(self, text: str = "*", *, params: Params = None) -> Count:
+    def count(self, text: Query = "*", *, params: Params = None) -> Count:
         """How many documents match. A vector clause matches those that have a vector."""
-        number, run = self._answer(
-            lambda compiled, run: (count_matches(run, matching(run, compiled.plan)), run),
-            text,
-            params,
-            _NO_BUDGET,
-        )
-        return Count(number, run.diagnostics)
+        (row,), run = self._answer(_counting(text, params, None), lambda run: list(run.start()))
+        return Count(row.document["count"], run.diagnostics)
 
     def count_by(
-        self, field: str, text: str = "*", *, params: Params = None, limit: int | None = 10
+        self, field: str, text: Query = "*", *, params: Params = None, limit: int | None = 10
     ) -> ValueCounts:
         """The commonest stored values of `field` among the matches; all, if `limit` is None."""
         if limit is not None and limit < 0:
             raise UsageError("`limit` must be zero or more.")
-        self._field(scalar_field, field, "count by")
-
-        def tally(compiled: Compiled, run: Run) -> ValueCounts:
-            counts: Counter[Any] = Counter()
-            for row in unranked_matches(run, matching(run, compiled.plan)):
-                value = row.id if field == "_id" else row.document.get(field)
-                if isinstance(value, list):
-                    counts.update({*value} or [None])
-                else:
-                    counts[value] += 1
-            missing = counts.pop(None, 0)
-            values = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-            return ValueCounts(values[:limit], len(values), missing, run.diagnostics)
-
-        return self._answer(tally, text, params, _NO_BUDGET)
+        rows, run = self._answer(_counting(text, params, field), lambda run: list(run.start()))
+        counts = {row.document["value"]: row.document["count"] for row in rows}
+        missing = counts.pop(None, 0)
+        values = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+        return ValueCounts(values[:limit], len(values), missing, run.diagnostics)
 
     def scan(
-        self, text: str = "*", *, params: Params = None, sort: Names = None, fields: Names = None
+        self, text: Query = "*", *, params: Params = None, sort: Names = None, fields: Names = None
     ) -> Scan:
         """Every match, unscored. Memory stays flat unless they have to be sorted."""
-        compiled = self.compile(text, params, sort=sort)
-        if compiled.plan.vectors:
-            raise UsageError(
-                "A vector clause ranks every document, so give it a limit: use search."
-            )
-        self._hit_maker(self._run(compiled), compiled, fields)  # Refuses bad options now.
-        diagnostics = list(compiled.diagnostics)
+        request = as_request(text, params, {"sort": sort, "fields": fields})
+        request = replace(request, answer="all")
+        diagnostics = list(self.compile(request).diagnostics)
 
-        def start(compiled: Compiled, run: Run) -> tuple[Iterator[Hit], Run]:
-            found = map(self._hit_maker(run, compiled, fields), all_rows(run, compiled.plan))
-            return chain(list(islice(found, 1)), found), run
+        def start(run: Run[Any]) -> Iterator[Hit]:
+            found = _hits(run)
+            return chain(list(islice(found, 1)), found)
 
         def hits() -> Iterator[Hit]:
-            found, run = self._answer(start, text, params, _NO_BUDGET, sort=sort)
-            diagnostics[:] = run.diagnostics
-            run.diagnostics = diagnostics
+            found, run = self._answer(request, start)
+            diagnostics[:], run.diagnostics = run.diagnostics, diagnostics
             return found
 
         return Scan(hits, diagnostics)
 
-    def explain(self, text: str, *, params: Params = None, **options: Any) -> Explanation:
+    def explain(
+        self, text: Query, *, params: Params = None, **options: Unpack[Options]
+    ) -> Explanation:
         """How the query is read and run, and how many documents each clause matches."""
-        from laurus_dsl.index.explaining import explain
+        from laurus_dsl.index.explain import explain
 
         self.refresh_schema()
-        compiled = self.compile(text, params, **options)
-        return explain(compiled, self._run(compiled))
+        run = self._run(as_request(text, params, options))
+        return explain(run.compiled, run)
 
-    def why_empty(self, text: str, *, params: Params = None) -> Diagnostic | None:
+    def why_empty(self, text: Query, *, params: Params = None) -> Diagnostic | None:
         """The clause that leaves a query without hits, or None if it has some."""
-        from laurus_dsl.index.blame import why_empty
+        from laurus_dsl.index.why_empty import why_empty
 
         self.refresh_schema()
-        compiled = self.compile(text, params)
-        return why_empty(compiled, self._run(compiled), self.uncommitted)
+        request = as_request(text, params, {})
+        return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
 
-    def get_stats(self) -> Stats:
-        """How many documents and vectors are committed."""
-        stats = self.backend.stats()
-        # The engine's own number drifts once segments merge (`drifting-stats`). It cannot list
-        # Bytes that another tool stored, but such an index does not outlive its first merge.
-        with suppress(EngineError):
-            stats = replace(stats, document_count=self.backend.count(EVERYTHING, self.schema))
-        return stats
-
-    def _answer[T](
-        self,
-        work: Callable[[Compiled, Run], T],
-        text: str,
-        params: Params,
-        budget: int = SCAN_BUDGET,
-        **options: Any,
-    ) -> T:
+    def _answer[T](self, request: Request, work: Callable[[Run[Any]], T]) -> tuple[T, Run[Any]]:
         """Do `work` again until neither the schema nor the documents changed under it."""
         for attempt in range(_ATTEMPTS):
-            with self.backend.without_writes() if attempt else _ANY_TIME:
-                compiled = self.compile(text, params, **options)
-                run = self._run(compiled, budget)
-                answer = work(compiled, run)
-                if run.saw_one_state() and self.refresh_schema() is compiled.schema:
-                    return answer
-        run.doubt("another client kept changing the index between the requests that it takes")
-        return answer
+            with self.engine.without_writes() if attempt else _ANY_TIME:
+                answer = work(run := self._run(request))
+                if run.reader.saw_one_state() and self.refresh_schema() is run.schema:
+                    return answer, run
+        run.warn_incomplete("another client kept changing the index between its requests")
+        return answer, run
 
     def _new_compiler(self, schema: Schema) -> Compiler:
-        self._compiler = Compiler(schema, {*self.embedders, *self.remembered_models()})
+        embedded = {*self.embedders, *self.remembered_models()}
+        self._compiler = Compiler(schema, embedded, self.engine)
         return self._compiler
 
-    def _run(self, compiled: Compiled, budget: int = SCAN_BUDGET) -> Run:
-        return Run(self.backend, compiled, self.embedder_for, budget)
+    def _run(self, request: Request) -> Run[Any]:
+        compiled = self.compile(request)
+        return Run(self.engine, self.engine.reader(compiled.schema), compiled, self.embedder_for)
 
-    def _field(self, find: Callable[[Schema, str, str], Field], name: str, purpose: str) -> Field:
-        schema = self.schema if name in self.schema.queryable else self.refresh_schema()
-        return find(schema, name, purpose)
 
-    def _hit_maker(self, run: Run, compiled: Compiled, fields: Names) -> Callable[[Row], Hit]:
-        measure = distances(run, compiled.plan)
-        if fields is None:
-            if measure is None:
-                return lambda row: Hit(row.id, row.score, public_fields(row.document))
-            return lambda row: Hit(row.id, row.score, public_fields(row.document), measure(row))
-        names = [self._field(field_named, name, "return").name for name in names_in(fields)]
+def _counting(text: Query, params: Params, field: str | None) -> Request:
+    request = as_request(text, params, {})
+    return Request(request.text, request.params, answer="count", count_by=field)
 
-        def to_hit(row: Row) -> Hit:
-            document = public_fields(row.document)
-            chosen = {name: document[name] for name in names if name in document}
-            return Hit(row.id, row.score, chosen, measure(row) if measure else None)
 
-        return to_hit
+def _hits(run: Run[Any]) -> Iterator[Hit]:
+    rows, names = run.start(), run.compiled.goal.fields
+    measure = distance_measure(centres) if (centres := centres_of(run.query)) else None
+
+    def to_hit(row: Row) -> Hit:
+        fields = public_fields(row.document)
+        if names is not None:
+            fields = {name: fields[name] for name in names if name in fields}
+        return Hit(row.id, row.score, fields, measure(row) if measure else None)
+
+    return map(to_hit, rows)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from laurus_dsl.embedding import Embedder
+from laurus_dsl.engines import open_directory, open_endpoint
 from laurus_dsl.errors import UsageError
 from laurus_dsl.index.index import Index
 
@@ -39,24 +40,18 @@ def connect_server(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Index:
     """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
-    # Or gRPC logs each failed handshake to the terminal, beside our own message.
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    from laurus_dsl.backends.remote import GrpcBackend
-
     if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):
         raise UsageError("`timeout` must be a number of seconds, more than zero.")
-    return Index(GrpcBackend(endpoint, timeout), embedders)
+    return Index(open_endpoint(endpoint, timeout), embedders)
 
 
 def connect_directory(
     path: str | os.PathLike[str], *, embedders: Mapping[str, Embedder] | None = None
 ) -> Index:
     """Open the index in a directory. Where there is none, nothing is made until `create_index`."""
-    from laurus_dsl.backends.embedded import EmbeddedBackend
-
     if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
         raise UsageError("Name an index: a directory, or a URL such as http://localhost:50051.")
     directory = os.path.expanduser(path)
     if os.path.exists(directory) and not os.path.isdir(directory):
         raise UsageError(f"{directory} is a file, and an index is a directory.")
-    return Index(EmbeddedBackend(Path(directory)), embedders)
+    return Index(open_directory(Path(directory)), embedders)

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.lowering.leaves import INCOMPLETE
+from laurus_dsl.diagnostics import INCOMPLETE, Diagnostic
 from laurus_dsl.semantics.query import TypedQuery
 
 

@@ -1,20 +1,19 @@
-"""An index's schema and documents. Every write is checked here, the same for both backends."""
+"""An index's schema and documents. Every write is checked here, the same for every engine."""
 
 import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import replace
-from functools import partial
 from typing import Any, Self
 
-from laurus_dsl.backends.base import Backend, Document
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.embedding import Embedder, load_model, source_text
 from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
+from laurus_dsl.execute.engine import Engine, Stats
+from laurus_dsl.execute.rows import Document
 from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
-from laurus_dsl.schema.companions import BYTES, EMBED, UNSTORED, companion, divert, embedding_marker
 from laurus_dsl.schema.documents import (
     public_fields,
     undeclared_fields,
@@ -37,8 +36,13 @@ _EMBEDDING_BATCH = 256
 class Store:
     """Safe to share between threads. Closing commits."""
 
-    def __init__(self, backend: Backend, embedders: Mapping[str, Embedder] | None = None) -> None:
-        self.backend = backend
+    def __init__(
+        self,
+        engine: Engine,
+        embedders: Mapping[str, Embedder] | None = None,
+        after_closing: Callable[[], object] | None = None,
+    ) -> None:
+        self.engine = engine
         self.embedders = dict(embedders or {})
         #: How many of our writes await a commit.
         self.uncommitted = 0
@@ -47,7 +51,7 @@ class Store:
         self._writing = threading.RLock()
         self._fetching = threading.Lock()
         # Also runs at exit, so that a forgotten `close` leaves no lock behind.
-        self._close_backend = weakref.finalize(self, _close_in, os.getpid(), backend)
+        self._close_engine = weakref.finalize(self, _close_in, os.getpid(), engine, after_closing)
         self._process = os.getpid()
 
     def __enter__(self) -> Self:
@@ -61,7 +65,7 @@ class Store:
 
     @property
     def location(self) -> str:
-        return self.backend.location
+        return self.engine.location
 
     @property
     def schema(self) -> Schema:
@@ -78,11 +82,15 @@ class Store:
     def refresh_schema(self) -> Schema:
         """Fetch the schema again."""
         with self._fetching:  # Or a slow fetch could replace a newer schema.
-            schema = self._schema = self.backend.get_schema()
+            schema = self._schema = self.engine.get_schema()
         return schema
 
     def get_schema(self) -> Schema:
         return self.refresh_schema()
+
+    def get_stats(self) -> Stats:
+        """How many documents and vectors are committed."""
+        return self.engine.stats()
 
     def create_index(self, schema: Schema | Mapping[str, Any] | str) -> None:
         from laurus_dsl.schema.validation import validate_schema
@@ -90,7 +98,7 @@ class Store:
         if not isinstance(schema, Schema):
             schema = Schema.from_json(schema) if isinstance(schema, str) else Schema(schema)
         validate_schema(schema)
-        self._change_schema(lambda: self.backend.create_index(schema))
+        self._change_schema(lambda: self.engine.create_index(schema))
 
     def add_field(self, name: str, option: FieldOption) -> None:
         with self._writing:
@@ -98,12 +106,12 @@ class Store:
             field = _checked_field(schema, name, option)
             if name in schema.fields:
                 raise SchemaError(f"The field {quoted(name)} already exists.")
-            self._change_schema(lambda: self.backend.add_fields([field]))
+            self._change_schema(lambda: self.engine.add_fields([field]))
 
     def delete_field(self, name: str) -> None:
         with self._writing:
             self._schema_with(name)
-            self._change_schema(lambda: self.backend.delete_field(name))
+            self._change_schema(lambda: self.engine.delete_field(name))
 
     def update_field(
         self, name: str, option: FieldOption, *, reindex: bool = False, dry_run: bool = False
@@ -111,19 +119,13 @@ class Store:
         """Replace a field's whole option. Any change but `metadata_only` needs `reindex`."""
         with self._writing:
             field = _checked_field(self._schema_with(name), name, option)
-            if name + BYTES in self.schema.companions and field != self.schema.fields[name]:
-                raise SchemaError(f"{quoted(name)} holds bytes, and can only be deleted.")
-            change = self.backend.update_field(field, reindex=False, dry_run=True)
+            change = self.engine.update_field(field, dry_run=True)
             if dry_run:
                 return change
             if change != "metadata_only" and not reindex:
                 cost = "rebuilds the field" if change == "reindex" else "discards the field's data"
                 raise SchemaError(f"This change to {quoted(name)} {cost}. Allow it with `reindex`.")
-            if field.stored and change == "metadata_only" and not self.schema.fields[name].stored:
-                self._mark_unstored(name)
-            self._change_schema(
-                lambda: self.backend.update_field(field, reindex=reindex, dry_run=False)
-            )
+            self._change_schema(lambda: self.engine.update_field(field, dry_run=False))
             return change
 
     def put_document(self, document_id: str, fields: Mapping[str, Any]) -> None:
@@ -136,24 +138,24 @@ class Store:
 
     def put_documents(self, documents: Documents) -> int:
         """Put `(id, fields)` pairs and return how many. If one is refused, none is written."""
-        return self._write(self.backend.put_documents, documents)
+        return self._write(documents, add=False)
 
     def add_documents(self, documents: Documents) -> int:
-        return self._write(self.backend.add_documents, documents)
+        return self._write(documents, add=True)
 
     def get_documents(self, document_id: str) -> list[dict[str, Any]]:
         """The stored fields of each chunk with this id, uncommitted writes included."""
-        return list(map(public_fields, self.backend.get_documents(validate_id(document_id))))
+        return list(map(public_fields, self.engine.get_documents(validate_id(document_id))))
 
     def delete_documents(self, document_id: str) -> None:
         with self._writing:
-            self.backend.delete_documents(validate_id(document_id))
+            self.engine.delete_documents(validate_id(document_id))
             self.uncommitted += 1
 
     def commit(self) -> None:
         """Make all writes durable, and visible to searches."""
         with self._writing:
-            self.backend.commit()
+            self.engine.commit()
             self.uncommitted = 0
 
     def close(self) -> None:
@@ -161,10 +163,10 @@ class Store:
             return
         with self._writing:
             try:
-                if self.uncommitted and self._close_backend.alive:
+                if self.uncommitted and self._close_engine.alive:
                     self.commit()
             finally:
-                self._close_backend()
+                self._close_engine()
 
     def remembered_models(self) -> dict[str, str]:
         """The client-side model that filled each vector field."""
@@ -199,18 +201,7 @@ class Store:
 
     def _record(self, field: str, embedding: Embedding) -> None:
         if self.schema.embeddings.get(field) != embedding:
-            old = [name for name in self.schema.companions_of(field) if EMBED in name]
-            self._change_schema(
-                lambda: self.backend.add_fields([embedding_marker(field, embedding)])
-            )
-            for name in old:
-                self._change_schema(partial(self.backend.delete_field, name))
-
-    def _mark_unstored(self, name: str) -> None:
-        if self.uncommitted:
-            self.commit()
-        if name + UNSTORED not in self.schema.companions and self.backend.stats().document_count:
-            self.backend.add_fields([companion(name + UNSTORED)])
+            self._change_schema(lambda: self.engine.record_embedding(field, embedding))
 
     def _schema_with(self, name: str) -> Schema:
         from laurus_dsl.schema.validation import require_known
@@ -222,7 +213,7 @@ class Store:
     def _change_schema(self, change: Callable[[], object]) -> None:
         with self._writing:
             try:
-                # The embedded engine has to commit here, so both backends do.
+                # Some engines have to commit here, so all do.
                 if self.uncommitted:
                     self.commit()
                 change()
@@ -230,7 +221,7 @@ class Store:
                 with self._fetching:
                     self._schema = None
 
-    def _write(self, write: Callable[[_Batch], None], documents: Documents) -> int:
+    def _write(self, documents: Documents, *, add: bool) -> int:
         pairs = _pairs(documents)
         with self._writing:
             schema = self.refresh_schema()  # Another client may have changed it.
@@ -239,25 +230,21 @@ class Store:
             if new_fields:
                 schema = schema.with_fields(new_fields)
                 batch = self._validated(schema, batch)
-            companions = divert(schema.fields, (document for _, document in batch))
-            new_fields += map(companion, sorted(companions - schema.companions.keys()))
-            new_fields += schema.needed_beside_vectors()
             models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
             if new_fields:
-                # The engine would add them by itself, but the wheel forgets them on closing.
-                self._change_schema(lambda: self.backend.add_fields(new_fields))
+                self._change_schema(lambda: self.engine.add_fields(new_fields))
             for name, model in models.items():
                 if isinstance(model, str):
                     self._record(
                         name, replace(schema.embeddings.get(name, Embedding()), model=model)
                     )
             if batch:
-                write(batch)
+                self.engine.write(batch, self.schema, add=add)
                 self.uncommitted += len(batch)
         return len(batch)
 
     def _validated(self, schema: Schema, documents: Documents) -> _Batch:
-        lists = self.backend.takes_lists
+        lists = self.engine.takes_lists
         return [
             (validate_id(id), validate_document(schema, id, fields, lists=lists))
             for id, fields in documents
@@ -283,10 +270,14 @@ class Store:
         return getattr(embedder, "model", None)
 
 
-def _close_in(process: int, backend: Backend) -> None:
+def _close_in(process: int, engine: Engine, then: Callable[[], object] | None) -> None:
     """A forked child must not close what its parent still uses."""
     if os.getpid() == process:
-        backend.close()
+        try:
+            engine.close()
+        finally:
+            if then:
+                then()
 
 
 def _with_sources(schema: Schema, documents: Documents) -> Documents:

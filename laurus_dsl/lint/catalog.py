@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from laurus_dsl.diagnostics import closest, quoted
+from laurus_dsl.engines import raw_target
 from laurus_dsl.errors import UsageError
 from laurus_dsl.lint import compiler_rules, logic
 from laurus_dsl.lint.clause_rules import CLAUSE_RULES
 from laurus_dsl.lint.ignores import UNUSED_IGNORE
 from laurus_dsl.lint.operators import MIXED_AND_OR
 from laurus_dsl.lint.rule import Rule
-from laurus_dsl.lint.targets import raw_target
 
 LINT_RULES = (*logic.RULES, MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES), UNUSED_IGNORE)
 RAW_RULES = raw_target().rules

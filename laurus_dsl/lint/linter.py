@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
+from laurus_dsl.engines import raw_target
 from laurus_dsl.errors import QueryError
 from laurus_dsl.lint import logic, operators
 from laurus_dsl.lint.clause_rules import CLAUSE_RULES
@@ -15,7 +16,6 @@ from laurus_dsl.lint.editing import compatible, removal
 from laurus_dsl.lint.ignores import UNUSED_IGNORE, Covered, Ignore, under_ignores
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.rule import ClauseRule, places
-from laurus_dsl.lint.targets import raw_target
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import PARTLY_DROPPED, check

@@ -61,7 +61,7 @@ def write_out(text: str) -> None:
 
 def save(path: str, changes: Changes) -> None:
     """Replace a file in one step, unless it was edited meanwhile. A symbolic link stays one."""
-    from laurus_dsl.backends.directory import replace_file
+    from laurus_dsl.atomic import replace_file
 
     file = Path(path).resolve()
     try:

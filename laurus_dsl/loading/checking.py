@@ -7,10 +7,10 @@ from contextlib import closing
 from itertools import batched, chain, groupby, islice
 from typing import BinaryIO, NamedTuple
 
-from laurus_dsl.backends.base import Document
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.progress import Progress, no_progress
 from laurus_dsl.errors import DocumentError
+from laurus_dsl.execute.rows import Document
 from laurus_dsl.loading.batches import BATCH_ROWS, Batch, Spool
 from laurus_dsl.loading.converters import Faults
 from laurus_dsl.loading.layout import Layout

@@ -58,6 +58,7 @@ def load_stream(
         _require_fields(existing, options.schema, index.location)
     elif options.schema:
         validate_schema(options.schema)
+        index.engine.check_schema(options.schema)
 
     def dimension_of(field: str) -> int:
         if field not in index.embedders:
@@ -65,7 +66,7 @@ def load_stream(
             report.notes.append(f"{quoted(field)} is embedded with {DEFAULT_MODEL}.")
         return _dimension(index.embedders[field])
 
-    with closing(CheckedFile(options, report, lists=index.backend.takes_lists)) as file:
+    with closing(CheckedFile(options, report, lists=index.engine.takes_lists)) as file:
         try:
             given = existing or options.schema
             schema = file.read(stream, given, dimension_of, progress, _size(stream))

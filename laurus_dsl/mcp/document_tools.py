@@ -10,7 +10,6 @@ from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.hits import in_order
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.index.index import Index
-from laurus_dsl.lowering.sorting import field_named, names_in
 from laurus_dsl.mcp.budget import (
     DEFAULT_MAX_CHARS,
     FieldNames,
@@ -33,6 +32,7 @@ from laurus_dsl.mcp.tool import (
     read_object,
     tool,
 )
+from laurus_dsl.plan.columns import field_named, names_in
 from laurus_dsl.schema.documents import validate_id
 
 # Declared as text, but a number is taken too.

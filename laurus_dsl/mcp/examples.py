@@ -9,6 +9,7 @@ from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.results import Hit
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.quoting import literal, quote
 
 _SAMPLED = 20
@@ -67,24 +68,24 @@ def _for_field(field: Field, sample: list[Hit]) -> Iterator[Example]:
     elif field.is_keyword:
         yield f"{name}:{literal(str(value or 'value'))}", f"Exactly this `{name}`"
         yield f"{name}:*", f"Has any `{name}`"
-    elif field.kind == "Text":
+    elif field.kind == FieldType.TEXT:
         yield from _for_text(field, str(value or ""))
-    elif field.kind in ("Integer", "Float"):
+    elif field.kind in (FieldType.INTEGER, FieldType.FLOAT):
         number = value or 0
         yield f"{name}:>={number}", f"`{name}` is at least this"
         yield f"{name}:[{number - 10} TO {number + 10}]", "In a range, ends included"
-    elif field.kind == "Boolean":
+    elif field.kind == FieldType.BOOLEAN:
         yield f"{name}:{'false' if value is False else 'true'}", f"`{name}` has this value"
-    elif field.kind == "DateTime":
+    elif field.kind == FieldType.DATETIME:
         day = str(value or "2024-03-05")[:10]
         yield f"{name}:{day[:7]}", f"`{name}` is in this month"
         yield f"{name}:[{day} TO *]", "On or after a day"
         yield f"{name}:>now-7d", "In the last seven days, or later"
-    elif field.kind == "Geo":
+    elif field.kind == FieldType.GEO:
         lat, lon = (value["lat"], value["lon"]) if value else (35.55, 139.78)
         yield f"{name}:geo_distance({lat:.3f}, {lon:.3f}, 50km)", "Near a latitude and longitude"
         yield f"{name}:geo_bbox(30, 129, 46, 146)", "In a box: south, west, north, east"
-    elif field.kind == "Geo3d":
+    elif field.kind == FieldType.GEO3D:
         yield f"{name}:geo3d_distance({like}, 100km)", "Near another document"
         yield f"{name}:geo3d_nearest(wgs84(35.55, 139.78), 5)", "The 5 nearest to a place"
 

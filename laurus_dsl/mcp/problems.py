@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypedDict, cast
 
-from laurus_dsl.diagnostics import Diagnostic, Severity
+from laurus_dsl.diagnostics import INCOMPLETE, Diagnostic, Severity
 from laurus_dsl.display.problems import diagnostic_lines
 from laurus_dsl.display.records import diagnostic_records
 from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.index.index import Index
-from laurus_dsl.lowering.leaves import INCOMPLETE
 
 _MOST_PROBLEMS = 10
 _LONGEST_CLAUSE = 200

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from laurus_dsl.display.explanation import explanation_lines
 from laurus_dsl.errors import QueryError
-from laurus_dsl.index.explaining import explain
+from laurus_dsl.index.explain import explain
 from laurus_dsl.index.index import Index
 from laurus_dsl.lint.linter import Linter
 from laurus_dsl.mcp.budget import DEFAULT_MAX_CHARS, MaxChars, fit
@@ -20,7 +20,7 @@ from laurus_dsl.mcp.search_tools import (
     Query,
     Sort,
     read_params,
-    read_settings,
+    read_request,
 )
 from laurus_dsl.mcp.tool import READS, tool
 
@@ -89,10 +89,10 @@ def explain_query(
 
     Nothing is searched unless `count` is set.
     """
-    settings = read_settings(limit, offset, fusion, field_boosts, params, sort)
-    with reporting(index, settings["params"]):
-        compiled = index.compile(query, **settings)
-        explanation = index.explain(query, **settings) if count else explain(compiled)
+    request = read_request(query, limit, offset, fusion, field_boosts, params, sort)
+    with reporting(index, request.params):
+        compiled = index.compile(request)
+        explanation = index.explain(request) if count else explain(compiled)
     whole = {"text": "\n".join(explanation_lines(explanation))}
     (shown,) = fit([whole], [0], max_chars, max_chars).documents
     return Explained(shown["text"], problems(query, compiled.diagnostics) or None)

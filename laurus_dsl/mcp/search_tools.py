@@ -1,5 +1,6 @@
 """The tools that search."""
 
+from copy import replace
 from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 from msgspec import Meta
@@ -20,6 +21,7 @@ from laurus_dsl.mcp.budget import (
 )
 from laurus_dsl.mcp.problems import Problem, problems, reporting
 from laurus_dsl.mcp.tool import READS, JsonObject, read_object, tool
+from laurus_dsl.plan.request import Request
 
 type Query = Annotated[str, Meta(description="A query, in the syntax that search describes")]
 type Params = Annotated[
@@ -108,8 +110,8 @@ def search(
     0 for that alone. The next page starts at `next_offset`. With no hits, `why_empty` names the
     clause responsible.
     """
-    settings = read_settings(limit, offset, fusion, field_boosts, params, sort)
-    return _page(index, query, settings, fields, include_vectors, count, max_chars)
+    request = read_request(query, limit, offset, fusion, field_boosts, params, sort, fields)
+    return _page(index, request, include_vectors, count, max_chars)
 
 
 @tool(READS, "Batch search failed")
@@ -129,12 +131,14 @@ def search_batch(
 
     The replies are in the queries' order. A query that fails has {"error": …} in its place.
     """
-    settings = read_settings(limit, offset, None, None, params, sort)
+    shared = read_request("", limit, offset, None, None, params, sort, fields)
     share = max_chars // max(1, len(queries))
     batch: list[dict[str, Any]] = []
     for query in queries:
         try:
-            batch.append({**_page(index, query, settings, fields, include_vectors, count, share)})
+            batch.append(
+                {**_page(index, replace(shared, text=query), include_vectors, count, share)}
+            )
         except (UsageError, EngineError) as error:
             batch.append({"error": f"{search.failure}: {error}"})
     if batch and all("error" in reply for reply in batch):
@@ -147,41 +151,35 @@ def read_params(params: JsonObject | None) -> dict[str, Any] | None:
     return read_object(params, "Invalid params JSON") if params else None
 
 
-def read_settings(
-    limit: int, offset: int, fusion: Fusion, boosts: Boosts, params: Params, sort: Sort
-) -> dict[str, Any]:
-    """The keyword arguments of `Index.search`."""
-    return {
-        "limit": limit,
-        "offset": offset,
-        "fusion": fusion or None,
-        "field_boosts": read_object(boosts, "Invalid field_boosts JSON") if boosts else None,
-        "params": read_params(params),
-        "sort": sort,
-    }
+def read_request(
+    query: str,
+    limit: int,
+    offset: int,
+    fusion: Fusion,
+    boosts: Boosts,
+    params: Params,
+    sort: Sort,
+    fields: FieldNames = None,
+) -> Request:
+    factors = read_object(boosts, "Invalid field_boosts JSON") if boosts else None
+    return Request(query, read_params(params), limit, offset, sort, fields, fusion or None, factors)
 
 
 def _page(
-    index: Index,
-    query: str,
-    settings: dict[str, Any],
-    fields: FieldNames,
-    include_vectors: bool,
-    count: bool,
-    max_chars: int,
+    index: Index, request: Request, include_vectors: bool, count: bool, max_chars: int
 ) -> Page:
-    offset, params = settings["offset"], settings["params"]
-    with reporting(index, params):
-        results = index.search(query, fields=fields, **settings)
+    query, offset = request.text, request.offset
+    with reporting(index, request.params):
+        results = index.search(request)
         diagnostics = list(results.diagnostics)
         total = offset + len(results.hits) + results.more
         exact = results.complete and not results.more
         # An empty page past the end shows only that there are at most `offset` matches.
-        if (count and not exact) or not settings["limit"] or (offset and not results.hits):
-            counted = index.count(query, params=params)
+        if (count and not exact) or not request.limit or (offset and not results.hits):
+            counted = index.count(request)
             total, exact = int(counted), counted.complete
             diagnostics += (found for found in counted.diagnostics if found not in diagnostics)
-        cause = None if total else index.why_empty(query, params=params)
+        cause = None if total else index.why_empty(request)
 
     page: Page = {
         "total": total,
@@ -190,7 +188,7 @@ def _page(
         "results": [],
     }
     documents = [hit.fields for hit in results.hits]
-    hidden = () if include_vectors or fields is not None else index.schema.vector_fields
+    hidden = () if include_vectors or request.fields is not None else index.schema.vector_fields
     if vectors := leave_out(documents, hidden):
         page["vectors_left_out"] = vectors
     notes = _add_hits(page, results, offset, max_chars)

@@ -10,7 +10,6 @@ from typing import Any
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.nesting import check_nesting
-from laurus_dsl.schema.companions import owner_of
 from laurus_dsl.schema.fields import VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.values import CONVERTERS, Unfit, infer_kind, plain, to_text, to_vector
@@ -118,7 +117,7 @@ def _declares_field(schema: Schema, document_id: str, name: object, value: Any) 
         return False
     if schema.dynamic_field_policy == "Ignore":
         return False
-    if not (isinstance(name, str) and name.isprintable() and name.strip()) or owner_of(name):
+    if not (isinstance(name, str) and name.isprintable() and name.strip()):
         raise DocumentError(f"{where}: {_shown(name)} cannot be a field's name.")
     if name.startswith("_"):
         raise DocumentError(f"{where}: {quoted(name)} starts with `_`, which the engine reserves.")

@@ -29,8 +29,6 @@ DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
 }
 ORDERED_KINDS = frozenset({FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME})
 VECTOR_KINDS = frozenset({FieldType.FLAT, FieldType.HNSW, FieldType.IVF})
-#: Options that engines after 0.13.2 always write, and that change nothing in what is found.
-NEWER_OPTIONS = frozenset({"doc_values", "position_increment_gap"})
 _ADDRESSABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
@@ -70,16 +68,6 @@ class Field(Struct, frozen=True):
     @property
     def multi_valued(self) -> bool:
         return bool(self.options.get("multi_valued"))
-
-    @property
-    def has_product_quantizer(self) -> bool:
-        return isinstance(self.options.get("quantizer"), Mapping)
-
-    @property
-    def ranks_at_random(self) -> bool:
-        """Product quantization measures straight lines, whatever the field's distance."""
-        metric = self.options.get("distance")
-        return self.has_product_quantizer and metric not in ("Cosine", "Euclidean")
 
     @property
     def label(self) -> str:

@@ -1,7 +1,7 @@
 """The schema of an index, read from and written to the engine's JSON and TOML forms."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
 import msgspec
@@ -9,15 +9,18 @@ import msgspec
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_toml
-from laurus_dsl.schema.companions import BYTES, EXACT, UNSTORED, Repairs, embeddings_in, owner_of
-from laurus_dsl.schema.fields import ID_FIELD, NEWER_OPTIONS, Field, read_field
+from laurus_dsl.schema.fields import ID_FIELD, Embedding, Field, read_field
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
-_DECLARED_ID = read_field("_id", {"Text": {"analyzer": "keyword", "term_vectors": False}}, {})
 
 
 class Schema:
-    """Fields by name, with the engine's defaults filled in. Never changed once made."""
+    """Fields by name, with the defaults filled in. Never changed once made."""
+
+    #: How the client fills each vector field, where an index has recorded that.
+    embeddings: Mapping[str, Embedding] = {}
+    #: The fields that are stored now, but were not when some documents were written.
+    partly_stored: Collection[str] = ()
 
     def __init__(self, data: Mapping[str, Any]) -> None:
         if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
@@ -36,32 +39,12 @@ class Schema:
             name: read_field(name, option, self.analyzers)
             for name, option in data["fields"].items()
         }
-        self._declares_id = "_id" in fields and fields["_id"].is_keyword
-        if self._declares_id:
-            del fields["_id"]
-        #: The hidden fields that belong to others, by name.
-        self.companions = {
-            name: fields.pop(name)
-            for name, field in list(fields.items())
-            if owner_of(name) in fields and not field.indexed
-        }
-        pending = _section(data, "pending_reindex", tuple[str, ...]) or ()
-        self.repairs = Repairs(
-            [name for name in self.companions if name.endswith((BYTES, EXACT))],
-            {name: f.dimension for name, f in fields.items() if name in pending and f.is_vector},
-        )
-        self.embeddings = embeddings_in(self.companions)
-        self.fields: Mapping[str, Field] = fields
+        self.fields: Mapping[str, Field] = self._without_hidden(fields)
         #: The fields that a query may name: the declared ones and `_id`.
         self.queryable: Mapping[str, Field] = {**self.fields, "_id": ID_FIELD}
         #: The fields that a clause without a field searches.
         self.searched_by_default: tuple[Field, ...] = self._searched_by_default()
         self.vector_fields = tuple(name for name, field in self.fields.items() if field.is_vector)
-        #: Whether the schema has an option that only engines after 0.13.2 write.
-        self.newer_engine = any(
-            field.kind == "MultiVector" or not NEWER_OPTIONS.isdisjoint(field.options)
-            for field in self.fields.values()
-        )
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -98,37 +81,25 @@ class Schema:
         """The top-level keys as they were given, known or not."""
         return tuple(self._data)
 
-    def to_dict(self, *, companions: bool = False) -> dict[str, Any]:
-        fields = {"_id": _DECLARED_ID} if self._declares_id else {}
-        fields |= {**self.fields, **(self.companions if companions else {})}
+    def to_dict(self) -> dict[str, Any]:
         return {
             **{key: value for key, value in self._data.items() if value},
             "default_fields": list(self.default_fields),
             "dynamic_field_policy": self.dynamic_field_policy,
-            "fields": {name: field.to_dict() for name, field in fields.items()},
+            "fields": {name: field.to_dict() for name, field in self.fields.items()},
         }
 
     def to_json(self) -> str:
         return msgspec.json.encode(self.to_dict()).decode()
 
-    def to_toml(self, *, companions: bool = False) -> str:
+    def to_toml(self) -> str:
         """The form of the engine's `schema.toml`."""
-        return msgspec.toml.encode(without_nulls(self.to_dict(companions=companions))).decode()
+        return msgspec.toml.encode(without_nulls(self.to_dict())).decode()
 
-    def with_fields(self, fields: Iterable[Field]) -> Schema:
+    def with_fields(self, fields: Iterable[Field]) -> Self:
         """A copy in which `fields` are added, or replace those of their names."""
-        data = self.to_dict(companions=True)
-        data["fields"].update({field.name: field.to_dict() for field in fields})
-        return Schema(data)
-
-    def needed_beside_vectors(self) -> list[Field]:
-        """The fields to add before a vector is written (`vectors-only`).
-
-        With no lexical field, 0.13.2 puts vectors in its lexical segments and cannot read those
-        back. Declaring `_id`, which every document has anyway, prevents that.
-        """
-        only_vectors = 0 < len(self.vector_fields) == len(self.fields)
-        return [_DECLARED_ID] if only_vectors and not self._declares_id else []
+        added = {field.name: field.to_dict() for field in fields}
+        return type(self)({**self._data, "fields": {**self._data["fields"], **added}})
 
     def engine_embedder(self, field: Field) -> str | None:
         """The name of the embedder with which the engine itself turns text into `field`."""
@@ -138,24 +109,26 @@ class Schema:
         return name if runs else None
 
     def is_always_stored(self, field: Field) -> bool:
-        return field.stored and field.name + UNSTORED not in self.companions
+        return field.stored and field.name not in self.partly_stored
 
-    def companions_of(self, name: str) -> list[str]:
-        return [other for other in self.companions if owner_of(other) == name]
-
-    def without_field(self, name: str) -> Schema:
-        data = self.to_dict(companions=True)
-        for gone in (*self.companions_of(name), name):
-            del data["fields"][gone]
+    def without_fields(self, *names: str) -> Self:
+        data = {**self._data}
+        data["fields"] = {key: kept for key, kept in data["fields"].items() if key not in names}
         for key in ("default_fields", "pending_reindex"):
-            data[key] = [other for other in data.get(key, ()) if other != name]
-        return Schema(data)
+            data[key] = [other for other in data.get(key) or () if other not in names]
+        return type(self)(data)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schema) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
         return f"Schema({', '.join(f'{f.name}: {f.label}' for f in self.fields.values())})"
+
+    def _without_hidden(self, fields: dict[str, Field]) -> dict[str, Field]:
+        """`_id` is always a keyword, and some schemas say so."""
+        if "_id" in fields and fields["_id"].is_keyword:
+            del fields["_id"]
+        return fields
 
     def _searched_by_default(self) -> tuple[Field, ...]:
         if not self.default_fields:

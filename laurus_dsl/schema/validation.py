@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.analysis import BUILT_IN
-from laurus_dsl.schema.companions import owner_of
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 
@@ -179,14 +178,6 @@ def validate_field(field: Field, schema: Schema) -> None:
         raise SchemaError(f"{where}: a name must be visible text.")
     if field.name.startswith("_"):
         raise SchemaError(f"{where}: the engine reserves names that start with `_`.")
-    if owner := owner_of(field.name):
-        ending = quoted(field.name.removeprefix(owner))
-        raise SchemaError(f"{where}: names that end in {ending} are kept for hidden fields.")
-    if field.is_vector and (field.name.startswith(".") or {"/", "\\", ":"} & {*field.name}):
-        raise SchemaError(
-            f"{where}: the engine names files after vector fields, "
-            "so omit slashes, colons and a leading dot."
-        )
     if spelling := _OTHER_ENGINES.get(field.type_name.lower()):
         raise SchemaError(f"{where}: unknown type {quoted(field.type_name)}. Write {spelling}.")
     require_known(where, "type", field.type_name, _FIELD_TYPES)
@@ -201,11 +192,6 @@ def validate_field(field: Field, schema: Schema) -> None:
                 f"{where}: product quantization needs an Hnsw field "
                 "whose dimension is a multiple of `subvector_count`."
             )
-    if field.ranks_at_random:
-        raise SchemaError(
-            f"{where}: product quantization ranks almost at random under {options['distance']}. "
-            "Use Cosine, which orders as Angular does, or Euclidean, or leave out the quantizer."
-        )
     spec = options.get("analyzer")
     if spec == "japanese" and spec not in schema.analyzers:
         raise SchemaError(
@@ -262,17 +248,3 @@ def _check_analyzer(name: str, definition: Any) -> None:
     for key, kinds in _FILTERS.items():
         for component in definition.get(key) or ():
             _check_component(f"{where}, {key}", component, kinds)
-    if "dict" not in definition["tokenizer"]:  # A dictionary may be on another machine.
-        _build_analyzer(where, definition)
-
-
-def _build_analyzer(where: str, definition: Mapping[str, Any]) -> None:
-    """Have the engine judge patterns and sizes: a server that finds them bad is left stuck."""
-    import laurus
-
-    trial = Schema({"analyzers": {"a": definition}, "fields": {"f": {"Text": {"analyzer": "a"}}}})
-    try:
-        laurus.Index(schema=laurus.Schema.from_toml(trial.to_toml())).close()
-    except (ValueError, RuntimeError) as error:
-        reason = str(error).rpartition("field 'f': ")[2]
-        raise SchemaError(f"{where}: {' '.join(reason.split())}") from None

@@ -18,8 +18,8 @@ from laurus_dsl.display.problems import suggestion
 from laurus_dsl.display.records import FORMATS
 from laurus_dsl.display.summaries import print_table
 from laurus_dsl.errors import UsageError
-from laurus_dsl.lowering.fusion import read_fusion
-from laurus_dsl.lowering.sorting import field_named, names_in, read_sort
+from laurus_dsl.plan.columns import field_named, names_in, read_sort
+from laurus_dsl.plan.fusion import read_fusion
 from laurus_dsl.syntax.parser import parse
 from laurus_shell import reads
 from laurus_shell.session import Session

@@ -63,8 +63,7 @@ def previous_page(session: Session) -> None:
 def _show_page(session: Session, query: str, offset: int) -> None:
     index, settings = session.connected(), session.settings
     with _footer(session) as remarks:
-        options = {**session.search_settings(), "offset": offset}
-        results = answers.show_search(index, query, settings.format, settings.fields, **options)
+        results = answers.show_search(index, session.request(query, offset), settings.format)
         end = offset + len(results.hits)
         session.offset, session.next_offset = offset, end if results.more else None
         if results.more:
@@ -87,37 +86,33 @@ def _scope(session: Session, query: str | None, remarks: list[str]) -> str:
 def count(session: Session, query: str | None = None) -> None:
     with _footer(session) as remarks:
         text = _scope(session, query, remarks)
-        answers.show_count(session.connected(), text, session.settings.format, session.params)
+        answers.show_count(session.connected(), session.request(text), session.settings.format)
 
 
 def count_by(session: Session, field: str, query: str | None = None) -> None:
     index, settings = session.connected(), session.settings
     with _footer(session) as remarks:
         text = _scope(session, query, remarks)
-        answers.show_value_counts(
-            index, field, text, settings.format, session.params, settings.limit
-        )
+        answers.show_value_counts(index, field, session.request(text), settings.format)
 
 
 def export(session: Session, path: str, query: str | None = None) -> None:
-    index, settings = session.connected(), session.settings
+    index = session.connected()
     if session.interactive and os.path.isfile(os.path.expanduser(path)):
         from laurus_shell.wizard import confirm
 
         if not confirm(f"Replace {printable(path)}?"):
             return
     text = query or session.last_query or "*"
-    answers.export(
-        index, text, path, None, settings.fields, params=session.params, sort=settings.sort
-    )
+    answers.export(index, session.request(text), path, None)
 
 
 def _compiled(session: Session, text: str) -> Compiled:
     if session.index is None and session.given_schema:
         from laurus_dsl.compiler import Compiler
 
-        return Compiler(session.given_schema).compile(text, **session.search_settings())
-    return session.connected().compile(text, **session.search_settings())
+        return Compiler(session.given_schema).compile(session.request(text))
+    return session.connected().compile(session.request(text))
 
 
 def compile_query(session: Session, query: str | None = None) -> None:
@@ -128,13 +123,13 @@ def compile_query(session: Session, query: str | None = None) -> None:
 
 def explain(session: Session, query: str | None = None) -> None:
     from laurus_dsl.display.explanation import explanation_lines
-    from laurus_dsl.index import explaining
+    from laurus_dsl.index.explain import explain as explain_compiled
 
     text = query_or_last(session, query)
     if session.index is None:
-        explanation = explaining.explain(_compiled(session, text))
+        explanation = explain_compiled(_compiled(session, text))
     else:
-        explanation = session.connected().explain(text, **session.search_settings())
+        explanation = session.connected().explain(session.request(text))
     if session.settings.format in ("json", "jsonl"):
         print_json(explanation, session.settings.format)
     else:

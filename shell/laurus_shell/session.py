@@ -14,6 +14,7 @@ from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
 from laurus_dsl.display.records import FOR_PEOPLE
 from laurus_dsl.errors import LaurusError, NoIndexError, UsageError
+from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.model import Schema
 from laurus_shell.storage import SavedQueries
 
@@ -115,15 +116,10 @@ class Session:
             if waiting:
                 note(f"Committed {counted(waiting, 'write')} on closing.", "")
 
-    def search_settings(self) -> dict[str, Any]:
-        settings = self.settings
-        return {
-            "params": self.params,
-            "limit": settings.limit,
-            "sort": settings.sort,
-            "fusion": settings.fusion,
-            "field_boosts": settings.boosts or None,
-        }
+    def request(self, text: str, offset: int = 0) -> Request:
+        chosen = self.settings
+        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts
+        return Request(text, self.params, chosen.limit, offset, *options)
 
     def reply(self, text: str) -> None:
         """Say that a command is done, but not amid output that a program reads."""

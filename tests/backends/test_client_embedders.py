@@ -2,12 +2,12 @@
 
 import pytest
 
-from laurus_dsl.backends.wire_schema import encode_schema
+from laurus_dsl.engines.laurus.server.wire_schema import encode_schema
+from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.index import store
 from laurus_dsl.index.opening import connect
 from laurus_dsl.loading import LoadOptions, load_file
-from laurus_dsl.schema.model import Schema
 from support.loopback import LoopbackServer, Servicer
 from support.servers import fresh_index
 from support.stored import SCHEMA
@@ -75,7 +75,7 @@ def test_a_field_that_the_engine_embeds_takes_no_client_embedder(tmp_path):
             return {}
 
         def GetSchema(self, request, context):
-            return {"schema": encode_schema(Schema(schema))}
+            return {"schema": encode_schema(StoredSchema(schema))}
 
     with (
         LoopbackServer(tmp_path, Embedding) as server,

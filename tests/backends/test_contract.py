@@ -7,9 +7,9 @@ from datetime import date
 import numpy as np
 import pytest
 
+from laurus_dsl.engines.laurus.lowering.search import Search
+from laurus_dsl.engines.laurus.lowering.tree import Between, Shape, Token
 from laurus_dsl.errors import DocumentError, EngineError, NoIndexError, SchemaError, UsageError
-from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.tree import Between, Shape, Token
 from laurus_dsl.schema.model import Schema
 from support.servers import fresh_index
 from support.stored import SCHEMA, assert_whole, edition, found, near
@@ -72,7 +72,7 @@ def test_rows_have_the_wheels_forms(index):
     fields = {"title": "x", "created": date(2024, 3, 5), "place": (1, 2), "vec": np.ones(2)}
     index.put_document(7, fields)
     index.commit()
-    (row,) = index.backend.search(Search(Token("title", "x"), 10), index.schema)
+    (row,) = index.engine.backend.search(Search(Token("title", "x"), 10), index.schema)
     assert row.document is row.document
     assert row.document == {
         "_id": "7",
@@ -81,7 +81,7 @@ def test_rows_have_the_wheels_forms(index):
         "place": (1.0, 2.0),
         "vec": [1.0, 1.0],
     }
-    assert not index.backend.search(Search(Token("title", "x"), 0), index.schema)
+    assert not index.engine.backend.search(Search(Token("title", "x"), 0), index.schema)
 
 
 def test_put_add_delete_and_commit(index):

@@ -23,7 +23,9 @@ def processes():
     if not shutil.which("strace"):
         pytest.skip("needs strace")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["laurus_dsl.backends.embedded", "laurus_dsl.index.index"])
+    context.set_forkserver_preload(
+        ["laurus_dsl.engines.laurus.directory.backend", "laurus_dsl.index.index"]
+    )
     return context
 
 

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from laurus_dsl.backends.gate import LEXICAL, VECTOR, Gate
+from laurus_dsl.engines.laurus.gate import LEXICAL, VECTOR, Gate
 
 
 def write(gate):

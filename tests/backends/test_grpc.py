@@ -14,10 +14,11 @@ from pathlib import Path
 import grpc
 import pytest
 
-from laurus_dsl.backends.channel import read_endpoint
+from laurus_dsl.engines.laurus.lowering.tree import Spelled, Token
+from laurus_dsl.engines.laurus.server.channel import read_endpoint
 from laurus_dsl.errors import DocumentError, EngineError, UnavailableError, UsageError
 from laurus_dsl.index.opening import connect
-from laurus_dsl.lowering.tree import Bool, Spelled, Token
+from laurus_dsl.plan.tree import Bool
 from support.loopback import LoopbackServer, Servicer
 from support.servers import LaurusServer, free_port
 from support.stored import SCHEMA, assert_whole, edition, found
@@ -107,7 +108,7 @@ def test_a_search_has_a_deadline(tmp_path):
     with served(tmp_path, Stalling) as (_, index):
         index.create_index(SCHEMA)
         index.refresh_schema()
-        index.backend._channel.timeout = 0.1
+        index.engine.backend._channel.timeout = 0.1
         with pytest.raises(UnavailableError, match=r"within 0\.1 seconds"):
             found(index)
 
@@ -192,7 +193,7 @@ def test_https_checks_the_certificate(tmp_path):
 
 
 def test_building_a_request_does_not_import_grpc():
-    script = "import sys, laurus_dsl.lowering.request; sys.exit('grpc' in sys.modules)"
+    script = "import sys, laurus_dsl.engines.laurus.server.request; sys.exit('grpc' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from laurus_dsl.backends import embedded
+from laurus_dsl.engines.laurus.directory import backend as embedded
+from laurus_dsl.engines.laurus.lowering.tree import Between, Token, Tokens
+from laurus_dsl.engines.laurus.stored_schema import is_newer
 from laurus_dsl.errors import EngineError, SchemaError
-from laurus_dsl.lowering.tree import Between, Token, Tokens
 from laurus_dsl.schema.model import Schema
 from support.servers import fresh_index
 from support.stored import SCHEMA, assert_whole, edition, found, near
@@ -56,7 +57,7 @@ def filled(index):
 def test_every_option_is_kept(index):
     index.create_index(EVERY_OPTION)
     assert index.get_schema().to_dict() == Schema(EVERY_OPTION).to_dict()
-    assert not index.schema.newer_engine
+    assert not is_newer(index.schema)
 
 
 def test_a_bad_schema_is_refused_before_it_can_wedge_the_engine(index):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from laurus_dsl.backends.proto import common_pb2, index_pb2
-from laurus_dsl.backends.wire_schema import decode_schema, encode_field, encode_schema
-from laurus_dsl.backends.wire_values import decode_document, encode_document
+from laurus_dsl.engines.laurus.server.proto import common_pb2, index_pb2
+from laurus_dsl.engines.laurus.server.wire_schema import decode_schema, encode_field, encode_schema
+from laurus_dsl.engines.laurus.server.wire_values import decode_document, encode_document
+from laurus_dsl.engines.laurus.stored_schema import StoredSchema, is_newer
 from laurus_dsl.schema.documents import public_fields, validate_document
 from laurus_dsl.schema.fields import read_field
-from laurus_dsl.schema.model import Schema
 
 
 def test_false_and_zero_are_sent():
@@ -28,7 +28,7 @@ def test_a_newer_schema_is_read():
     )
     message.fields["future"].MergeFromString(bytes([15 << 3 | 2, 0]))
     schema = decode_schema(message)
-    assert schema.newer_engine
+    assert is_newer(schema)
     assert (schema.fields["tags"].multi_valued, schema.fields["tags"].stored) == (True, False)
     assert schema.fields["tokens"].options["storage"] == "F16"
     assert schema.fields["half"].options["quantizer"] == "Float16"
@@ -38,7 +38,7 @@ def test_a_newer_schema_is_read():
 @pytest.mark.parametrize("as_config", [(), ("Analyzer", "Embedder")])
 def test_both_encodings_round_trip(as_config):
     japanese = {"language": "japanese", "mode": "normal", "dict": "/d"}
-    schema = Schema(
+    schema = StoredSchema(
         {
             "fields": {"ja": {"Text": {"analyzer": japanese}}},
             "analyzers": {
@@ -65,7 +65,7 @@ def test_both_encodings_round_trip(as_config):
     ],
 )
 def test_newer_arrays_round_trip(kind, values):
-    schema = Schema({"fields": {"f": {kind: {"multi_valued": True}}}})
+    schema = StoredSchema({"fields": {"f": {kind: {"multi_valued": True}}}})
     message = common_pb2.Document()
     encode_document(validate_document(schema, "a", {"f": values}), message)
     assert (

@@ -6,7 +6,7 @@ import shutil
 import laurus
 import pytest
 
-from laurus_dsl.schema.companions import survives_storage
+from laurus_dsl.engines.laurus.companions import survives_storage
 
 
 def raw_index(directory, fields):

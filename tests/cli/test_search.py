@@ -8,10 +8,10 @@ import pytest
 
 from laurus_dsl.cli.main import main
 from support import books
-from support.servers import serving
+from support.servers import ENGINES, serving
 
 
-@pytest.fixture(scope="module", params=["embedded", "server"])
+@pytest.fixture(scope="module", params=ENGINES)
 def where(request, tmp_path_factory):
     with serving(request.param, tmp_path_factory.mktemp("search") / "index") as target:
         yield ["--index-dir" if request.param == "embedded" else "--endpoint", books.create(target)]

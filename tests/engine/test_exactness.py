@@ -5,10 +5,9 @@ import random
 import pytest
 
 from laurus_dsl import QueryError, UsageError
-from laurus_dsl.running import plans
-from support.servers import fresh_index
+from laurus_dsl.execute import run
+from support.servers import ENGINES, fresh_index
 
-REAL = ["embedded", "server"]
 TEXT, KEYWORD = {"Text": {}}, {"Text": {"analyzer": "keyword"}}
 
 
@@ -24,7 +23,7 @@ def found(index, text, **options):
     return sorted(hit.id for hit in results.hits)
 
 
-@pytest.mark.parametrize("kind", REAL)
+@pytest.mark.parametrize("kind", ENGINES)
 def test_pages_and_scans_are_whole_after_segments_merge(index):
     index.create_index({"fields": {"n": {"Integer": {}}}})
     rng, total = random.Random(1), 0
@@ -161,15 +160,15 @@ def test_what_cannot_be_checked_says_so(index, option, cause):
 
 
 @pytest.mark.parametrize("kind", ["embedded"])
-def test_a_search_past_its_budget_says_so(index):
+def test_a_search_past_its_budget_says_so(index, monkeypatch):
     fill(index, {"t": TEXT}, {f"d{n}": {"t": f"w{n}"} for n in range(900)})
-    compiled = index.compile("w*")
-    run = index._run(compiled, budget=200)
-    assert 200 <= len(list(plans.ranked_rows(run, compiled.plan, 1000))) < 900
-    assert "budget of 200 documents" in run.diagnostics[0].message
+    monkeypatch.setattr(run, "SCAN_BUDGET", 200)
+    results = index.search("w*", limit=1000)
+    assert 200 <= len(results.hits) < 900
+    assert "budget of 200 documents" in results.diagnostics[0].message
 
 
-@pytest.fixture(scope="module", params=REAL)
+@pytest.fixture(scope="module", params=ENGINES)
 def numbered(request, tmp_path_factory):
     documents = {f"d{n:05}": {"n": n, "k": "ab"[n % 3 == 0], "t": "x"} for n in range(5_000)}
     with fresh_index(request.param, tmp_path_factory.mktemp("numbered") / "index") as index:

@@ -10,7 +10,7 @@ from laurus_dsl import QueryError, connect
 from laurus_dsl.semantics import query as q
 from laurus_dsl.syntax.quoting import quote
 from support.generated import SCHEMA, Queries, fill
-from support.servers import fresh_index
+from support.servers import ENGINES, fresh_index
 
 PIECES = [
     *("rust", "java", "x", "AND", "or", "and", "NOT", "TO", "v:", "k:", "_id:", "owner:b", "$p"),
@@ -40,7 +40,7 @@ def hostile(rng):
     return "".join(rng.choices(PIECES, k=rng.randint(1, 7)))
 
 
-@pytest.mark.parametrize("kind", ["embedded", "server"])
+@pytest.mark.parametrize("kind", ENGINES)
 def test_a_bound_string_is_never_syntax(kind, tmp_path):
     rng = random.Random(1)
     values = list(dict.fromkeys(hostile(rng) for _ in range(150)))
@@ -94,7 +94,7 @@ def test_whatever_compiles_is_run_without_complaint(tmp_path):
     assert len(compiled) == 200
 
 
-@pytest.mark.parametrize("kind", ["embedded", "server"])
+@pytest.mark.parametrize("kind", ENGINES)
 @pytest.mark.parametrize(
     "text",
     [

@@ -9,8 +9,8 @@ import laurus
 import pytest
 
 from laurus_dsl import Compiler, Schema, connect
-from laurus_dsl.lowering.search import Search
-from laurus_dsl.lowering.spelling import query_string
+from laurus_dsl.engines.laurus.lowering.search import Search
+from laurus_dsl.engines.laurus.lowering.spelling import query_string
 from support.generated import SCHEMA, Queries, fill, ground_distance
 from support.servers import KINDS, fresh_index
 
@@ -66,10 +66,10 @@ def test_query_objects_and_strings_give_the_same_hits_order_and_scores(tmp_path)
         schema, as_objects = index.schema, []
         for _ in range(500):
             clause = queries.list(depth=1)
-            node = index.compile(clause.text).plan.query
-            if index.backend.runs_beside_vectors(node, as_filter=False):
+            node = index.compile(clause.text).plan.main.query
+            if index.engine.backend.runs_beside_vectors(node, as_filter=False):
                 search = Search(node, 11)
-                rows = index.backend.search(search, schema)
+                rows = index.engine.backend.search(search, schema)
                 as_objects.append((search, [(row.id, row.score) for row in rows]))
     engine = laurus.Index(str(tmp_path / "index"))
     for search, expected in as_objects:

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from laurus_dsl import RRF, QueryError, UsageError, WeightedSum
-from support.servers import fresh_index
+from support.servers import ENGINES, fresh_index
 
 DIMENSION = 16
-REAL = ["embedded", "server"]
 FILTERS = {
     "bucket:7": lambda n: n % 1000 == 7,
     "bucket:<30": lambda n: n % 1000 < 30,
@@ -49,7 +48,7 @@ def best(scores, passes=lambda n: True, count=10):
     return [int(n) for n in np.argsort(-scores, kind="stable") if passes(n)][:count]
 
 
-@pytest.fixture(scope="module", params=REAL)
+@pytest.fixture(scope="module", params=ENGINES)
 def large(request, tmp_path_factory):
     with fresh_index(request.param, tmp_path_factory.mktemp("vectors") / "index") as index:
         yield index, load(index, 20_000, {"Flat": {"dimension": DIMENSION}})
@@ -149,7 +148,7 @@ def test_count_and_the_options_that_do_not_apply(large):
 
 
 @pytest.mark.parametrize("option", [{"Hnsw": {}}, {"Ivf": {"n_clusters": 8}}])
-@pytest.mark.parametrize("kind", REAL)
+@pytest.mark.parametrize("kind", ENGINES)
 def test_approximate_indexes_never_break_a_restriction(index, option):
     ((name, settings),) = option.items()
     load(index, 2_400, {name: settings | {"dimension": DIMENSION}})

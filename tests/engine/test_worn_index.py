@@ -11,7 +11,7 @@ import laurus
 import pytest
 
 from laurus_dsl import DocumentError, EngineError, SchemaError, connect
-from laurus_dsl.backends import embedded
+from laurus_dsl.engines.laurus.directory import backend as embedded
 from support.servers import fresh_index, serving
 
 pytestmark = pytest.mark.parametrize("kind", ["embedded", "server"])
@@ -167,9 +167,9 @@ def test_a_copy_that_differs_does_not_replace_the_index(kind, index, monkeypatch
         pytest.skip("a server reindexes in place")
     index.create_index({"fields": {"t": TEXT}})
     index.put_documents([("a", {"t": "one"}), ("b", {"t": "two"})])
-    add = embedded.EmbeddedBackend.add_documents
+    add = embedded.DirectoryBackend.add_documents
     doubling = lambda self, documents: add(self, [documents[0]] * 2)  # noqa: E731
-    monkeypatch.setattr(embedded.EmbeddedBackend, "add_documents", doubling)
+    monkeypatch.setattr(embedded.DirectoryBackend, "add_documents", doubling)
     with pytest.raises(EngineError, match="differs from the old one"):
         index.update_field("t", KEYWORD, reindex=True)
     assert [hit.id for hit in index.search("two").hits] == ["b"]

@@ -13,6 +13,7 @@ from laurus_dsl.embedding import DEFAULT_MODEL
 from laurus_dsl.errors import LaurusError, UsageError
 from laurus_dsl.index.opening import connect
 from laurus_dsl.loading import LoadOptions, load_file, load_stream, storing
+from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.model import Schema
 from support.models import require_model
 from support.programs import DSL
@@ -99,7 +100,7 @@ def test_an_export_loads_back_whole(tmp_path, format, with_id_field):
         source.create_index(schema)
         source.put_documents(documents.items())
         source.commit()
-        export(source, "*", path, format, None)
+        export(source, Request("*"), path, format)
         assert load_file(copy, path, LoadOptions(schema=schema)).stored == len(documents)
         assert copy.schema == source.schema
         for id in documents:

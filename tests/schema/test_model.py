@@ -2,6 +2,7 @@
 
 import pytest
 
+from laurus_dsl.engines.laurus.stored_schema import is_newer
 from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.schema.model import Schema
 
@@ -33,14 +34,14 @@ def test_defaults_are_the_engines():
         "m": 16,
         "ef_construction": 200,
     }
-    assert not schema.newer_engine
+    assert not is_newer(schema)
 
 
 def test_what_a_newer_engine_writes_is_kept():
     fields = {"shape": {"Polygon": {"precision": 3}}, "n": {"Integer": {"doc_values": True}}}
     schema = Schema.from_toml(Schema({"fields": fields}).to_toml())
     assert schema.fields["shape"].to_dict() == fields["shape"]
-    assert schema.newer_engine
+    assert is_newer(schema)
 
 
 @pytest.mark.parametrize("text", [JSON, TOML, "\ufeff\n" + JSON, TOML.replace("\n", "\r\n")])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from laurus_dsl.engines import default_dialect
 from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.validation import validate_schema
@@ -57,3 +58,4 @@ def analyzer(tokenizer="whitespace", **parts):
 def test_refused(data, message):
     with pytest.raises(SchemaError, match=message):
         validate_schema(Schema(data))
+        default_dialect().check_schema(Schema(data))

@@ -14,7 +14,7 @@ from laurus_shell.statements import recognise
 from laurus_shell.storage import HistoryFile, SavedQueries
 from support import books
 from support.programs import SHELL
-from support.servers import serving
+from support.servers import ENGINES, serving
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def ids(shell, library):
     return run
 
 
-@pytest.mark.parametrize("kind", ["embedded", "server"])
+@pytest.mark.parametrize("kind", ENGINES)
 def test_upstreams_commands(shell, kind, tmp_path):
     Path("schema.toml").write_text("[fields.title.Text]\n")
     with serving(kind, tmp_path / "index") as target:

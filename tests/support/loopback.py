@@ -11,13 +11,13 @@ import grpc
 import laurus
 from google.protobuf.message_factory import GetMessageClass
 
-from laurus_dsl.backends.channel import METHODS
-from laurus_dsl.backends.embedded import EmbeddedBackend
-from laurus_dsl.backends.proto import common_pb2, index_pb2, search_pb2
-from laurus_dsl.backends.wire_schema import decode_schema, encode_schema
-from laurus_dsl.backends.wire_values import decode_document, encode_document
+from laurus_dsl.engines.laurus.directory.backend import DirectoryBackend
+from laurus_dsl.engines.laurus.server.channel import METHODS
+from laurus_dsl.engines.laurus.server.proto import common_pb2, index_pb2, search_pb2
+from laurus_dsl.engines.laurus.server.wire_schema import decode_schema, encode_schema
+from laurus_dsl.engines.laurus.server.wire_values import decode_document, encode_document
 from laurus_dsl.errors import LaurusError, NoIndexError
-from laurus_dsl.lowering.fusion import RRF, WeightedSum
+from laurus_dsl.plan.fusion import RRF, WeightedSum
 from laurus_dsl.schema.documents import Several, validate_document
 from laurus_dsl.schema.fields import read_field
 
@@ -28,7 +28,7 @@ class Servicer:
     """One method for each RPC. It returns the response's fields, or the response."""
 
     def __init__(self, directory):
-        self.backend = EmbeddedBackend(Path(directory))
+        self.backend = DirectoryBackend(Path(directory))
 
     def Check(self, request, context):
         return {"status": 1}
@@ -112,9 +112,7 @@ class Servicer:
 
     def _field(self, request):
         message = index_pb2.Schema(fields={request.name: request.field_option})
-        return read_field(
-            request.name, decode_schema(message).to_dict()["fields"][request.name], {}
-        )
+        return read_field(request.name, decode_schema(message).declared[request.name].to_dict(), {})
 
     def _documents(self, request):
         schema = self.backend.get_schema()

@@ -11,8 +11,10 @@ from pathlib import Path
 
 from laurus_dsl.index.opening import connect
 
-#: In process; our gRPC client in front of the embedded engine; our gRPC client and `laurus serve`.
-KINDS = ("embedded", "loopback", "server")
+#: The real engines. Adding one here and to `serving` gives it every test of meaning.
+ENGINES = ("embedded", "server")
+#: `loopback` is our gRPC client in front of the embedded engine, for machines without the server.
+KINDS = (*ENGINES, "loopback")
 
 
 def laurus_binary() -> str | None:

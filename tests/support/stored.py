@@ -1,7 +1,7 @@
 """A small schema and plain backend searches, for tests of what is stored."""
 
-from laurus_dsl.lowering.search import QueryVector, Search
-from laurus_dsl.lowering.tree import EVERYTHING
+from laurus_dsl.engines.laurus.lowering.search import QueryVector, Search
+from laurus_dsl.plan.tree import EVERYTHING
 
 SCHEMA = {
     "fields": {
@@ -22,12 +22,14 @@ SCHEMA = {
 
 def found(index, node=EVERYTHING):
     """The ids that one lowered query finds, sorted, with repeats."""
-    return sorted(row.id for row in index.backend.search(Search(node, 100_000), index.schema))
+    return sorted(
+        row.id for row in index.engine.backend.search(Search(node, 100_000), index.schema)
+    )
 
 
 def near(index, vector=(1, 1), field="vec"):
     search = Search(None, 100_000, vectors=[QueryVector(field, list(vector))])
-    return sorted(row.id for row in index.backend.search(search, index.schema))
+    return sorted(row.id for row in index.engine.backend.search(search, index.schema))
 
 
 def edition(title, count):

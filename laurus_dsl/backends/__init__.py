@@ -1,1 +1,0 @@
-"""The engine's operations, in process or over gRPC."""

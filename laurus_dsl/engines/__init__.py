@@ -1,0 +1,39 @@
+"""The only door to the engines. Each is imported when it is first asked for."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from laurus_dsl.execute.engine import Engine
+    from laurus_dsl.lint.rule import TargetRules
+    from laurus_dsl.plan.steps import Dialect
+
+
+@cache
+def default_dialect() -> Dialect:
+    """What a query is compiled for when there is no index."""
+    from laurus_dsl.engines.laurus.dialect import LaurusDialect
+
+    return LaurusDialect()
+
+
+def open_directory(path: Path) -> Engine:
+    from laurus_dsl.engines.laurus.directory.backend import DirectoryBackend
+    from laurus_dsl.engines.laurus.engine import LaurusEngine
+
+    return LaurusEngine(DirectoryBackend(path))
+
+
+def open_endpoint(endpoint: str, timeout: float) -> Engine:
+    from laurus_dsl.engines.laurus.engine import LaurusEngine
+    from laurus_dsl.engines.laurus.server.backend import ServerBackend
+
+    return LaurusEngine(ServerBackend(endpoint, timeout))
+
+
+def raw_target() -> TargetRules:
+    """The linter's rules for queries that go to the engine without being compiled."""
+    from laurus_dsl.engines.laurus.raw.rules import TARGET
+
+    return TARGET

@@ -1,0 +1,1 @@
+"""All that is particular to laurus: its spelling, its two transports, and its defects."""

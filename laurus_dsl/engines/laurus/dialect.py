@@ -1,0 +1,112 @@
+"""Which steps laurus runs, and which it hands back to the client."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from laurus_dsl.diagnostics import Diagnostic
+from laurus_dsl.engines.laurus.lowering.clauses import lower_node
+from laurus_dsl.engines.laurus.lowering.leaves import Target
+from laurus_dsl.engines.laurus.lowering.search import Search
+from laurus_dsl.engines.laurus.lowering.spelling import sent_request
+from laurus_dsl.engines.laurus.retrieval.expansion import expansions
+from laurus_dsl.engines.laurus.retrieval.narrowing import Contenders, can_narrow
+from laurus_dsl.engines.laurus.retrieval.streams import CountHits, Fetch, fetch_all
+from laurus_dsl.engines.laurus.retrieval.vectors import EngineFusion, NearestVectors, query_vector
+from laurus_dsl.plan import steps as s
+from laurus_dsl.plan.post_filter import split
+from laurus_dsl.plan.tree import Node, unscored
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics import query as q
+
+_FIRST_TEN = s.Page(0, 10)
+
+
+@cache
+def _request_builder() -> Callable[[Search, tuple[str, ...]], Any]:
+    # Embedded searches never load protobuf.
+    from laurus_dsl.engines.laurus.server.request import to_request
+
+    return to_request
+
+
+class LaurusDialect:
+    def prepare(
+        self, steps: Sequence[s.Step], schema: Schema, warnings: list[Diagnostic]
+    ) -> s.Plan:
+        first, *rest = steps
+        page = rest[-1] if rest and type(rest[-1]) is s.Page else _FIRST_TEN
+        if type(first) is not s.Match:
+            return _vector_plan(first, page, schema, warnings)
+        target = Target(schema, warnings)
+        node = lower_node(first.query, target)
+        main = Search(node, page.limit, page.offset)
+        then = rest[0] if rest else page
+        if then is page and not target.inexact:
+            return s.Plan([_fetch(first, node, target)[0], *rest], main, True)
+        if then == s.Count() and not target.inexact:
+            return s.Plan([CountHits(node)], main, False)
+        if isinstance(then, (s.Sort, s.NearestFirst)) and can_narrow(then):
+            return s.Plan([*expansions(node), Contenders(first.query, then), *rest], main, False)
+        return s.Plan([*expansions(node), *_fetch(first, node, target), *rest], main, False)
+
+    def request(self, plan: s.Plan, schema: Schema) -> Any:
+        return _request_builder()(_sendable(plan.main, schema), schema.vector_fields)
+
+    def to_json(self, request: Any) -> dict[str, Any]:
+        from google.protobuf.json_format import MessageToDict
+
+        return MessageToDict(request, preserving_proto_field_name=True)
+
+    def main_request(self, plan: s.Plan, schema: Schema) -> s.SentRequest:
+        return sent_request(_sendable(plan.main, schema), schema, None)
+
+    def check_schema(self, schema: Schema) -> None:
+        from laurus_dsl.engines.laurus.schema_checks import check_schema
+
+        check_schema(schema)
+
+
+def _vector_plan(first: s.Step, page: s.Page, schema: Schema, warnings: list[Diagnostic]) -> s.Plan:
+    similar = first.similar[0] if isinstance(first, s.Fuse) else first
+    assert isinstance(similar, s.Similar)
+    typed = similar.restriction
+    restriction = None if typed is None else lower_node(typed, Target(schema, warnings))
+    vectors = list(map(query_vector, similar.vectors))
+    nearest, is_one = NearestVectors(similar, restriction), not (restriction or vectors[1:])
+    looked_up = expansions(restriction) if restriction else []
+    if not isinstance(first, s.Fuse):
+        main = Search(None, page.limit, page.offset, vectors=vectors)
+        return s.Plan([*looked_up, nearest, page], main, is_one)
+    (ranking,), target = first.lexical, Target(schema, warnings)
+    assert isinstance(ranking, s.Match)
+    node = lower_node(ranking.query, target)
+    main = Search(node, page.limit, page.offset, vectors=vectors, fusion=first.fusion)
+    fuse = s.Fuse(_fetch(ranking, node, target), [nearest], first.fusion)
+    if is_one and not target.inexact:
+        wanted = page.offset + page.limit + 1
+        return s.Plan([EngineFusion(fuse, node, nearest, wanted), page], main, True)
+    return s.Plan([*looked_up, *expansions(node), fuse, page], main, False)
+
+
+def _fetch(match: s.Match, node: Node, target: Target) -> list[s.Step]:
+    node, first_page = node if match.scored else unscored(node), match.first_page
+    if not target.inexact:
+        return [Fetch(node, first_page)]
+    main, rest = split(node, target.schema, fetch_all)
+    return [Fetch(main, first_page, widened=True), rest]
+
+
+def _sendable(search: Search, schema: Schema) -> Search:
+    if not search.vectors:
+        return search
+    for vector in search.vectors:
+        if isinstance(vector.value, q.DocumentValue):
+            raise s.NeedsLookup("look up the document's vector")
+        if isinstance(vector.value, str) and not schema.engine_embedder(
+            schema.fields[vector.field]
+        ):
+            raise s.NeedsLookup("embed the text on the client")
+    # The release cannot take text to embed and a raw vector in one request.
+    texts = [vector for vector in search.vectors if isinstance(vector.value, str)]
+    return search.__replace__(vectors=texts or search.vectors)

@@ -1,0 +1,1 @@
+"""The engine in this process, through its wheel."""

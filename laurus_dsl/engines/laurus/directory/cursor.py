@@ -1,0 +1,66 @@
+"""Reading every match from the embedded engine, as of one moment and a page at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from laurus_dsl.engines.laurus.backend import ALL
+from laurus_dsl.execute.rows import (
+    Row,
+    key_of,
+)
+
+
+class Cursor:
+    """Pages by offset for as long as that is sound, and then fetches all the rest at once.
+
+    It is unsound after a commit, and once merged segments make pages overlap (`shuffled-pages`).
+    The engine's first n hits are always the same n, so a page that repeats nothing has skipped
+    nothing. `turn` keeps commits away while a page is fetched.
+    """
+
+    def __init__(
+        self,
+        fetch: Callable[[int, int], Sequence[Row]],
+        page_size: int,
+        turn: AbstractContextManager[object],
+    ) -> None:
+        self._fetch = fetch
+        self._page_size = page_size
+        self._turn = turn
+        self._seen: Counter[int] = Counter()
+        self._rest: Sequence[Row] | None = None
+
+    def __iter__(self) -> Iterator[Row]:
+        while page := self._next_page():
+            yield from page
+        yield from self._rest or ()
+
+    def read_ahead(self) -> None:
+        """Fetch the rest now, because the index is about to change."""
+        if self._rest is None:
+            rest = []
+            for row in self._fetch(ALL, 0):
+                if self._seen.get(key := hash(key_of(row))):
+                    self._seen[key] -= 1
+                else:
+                    rest.append(row)
+            self._rest = rest
+
+    def _next_page(self) -> Sequence[Row]:
+        with self._turn:
+            if self._rest is not None:
+                return ()
+            offset = self._seen.total()
+            page = self._fetch(self._page_size, offset)
+            if len(page) < self._page_size and not offset:
+                self._rest = ()
+                return page
+            keys = [hash(key_of(row)) for row in page]
+            if not self._seen.keys().isdisjoint(keys):
+                self.read_ahead()
+                return ()
+            self._seen.update(keys)
+            if len(page) < self._page_size:
+                self._rest = ()
+            return page

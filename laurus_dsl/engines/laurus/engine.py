@@ -1,0 +1,95 @@
+"""A laurus index, in a directory or on a server, as the library sees it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import replace
+
+from laurus_dsl.diagnostics import quoted
+from laurus_dsl.engines.laurus.backend import Backend
+from laurus_dsl.engines.laurus.companions import (
+    BYTES,
+    EMBED,
+    UNSTORED,
+    companion,
+    divert,
+    embedding_marker,
+)
+from laurus_dsl.engines.laurus.dialect import LaurusDialect
+from laurus_dsl.engines.laurus.retrieval.reader import Reader
+from laurus_dsl.engines.laurus.stored_schema import StoredSchema
+from laurus_dsl.errors import EngineError, SchemaError
+from laurus_dsl.execute.engine import Stats
+from laurus_dsl.execute.rows import Document
+from laurus_dsl.plan.tree import EVERYTHING
+from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.schema.fields import Embedding, Field
+from laurus_dsl.schema.model import Schema
+
+
+class LaurusEngine(LaurusDialect):
+    """Adds to a backend what both need: companion fields, checks of schemas, and true counts."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.location, self.takes_lists = backend.location, backend.takes_lists
+        self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
+        self.get_documents, self.delete_documents = backend.get_documents, backend.delete_documents
+        self.delete_field, self.commit = backend.delete_field, backend.commit
+        self.close = backend.close
+
+    def reader(self, schema: Schema) -> Reader:
+        assert isinstance(schema, StoredSchema)
+        return Reader(self.backend, schema)
+
+    def create_index(self, schema: Schema) -> None:
+        stored = StoredSchema(schema.to_dict())
+        self.check_schema(stored)
+        self.backend.create_index(stored)
+
+    def stats(self) -> Stats:
+        stats = self.backend.stats()
+        # The engine's own number drifts once segments merge (`drifting-stats`). It cannot list
+        # Bytes that another tool stored, but such an index does not outlive its first merge.
+        with suppress(EngineError):
+            count = self.backend.count(EVERYTHING, self.get_schema())
+            stats = replace(stats, document_count=count)
+        return stats
+
+    def add_fields(self, fields: Sequence[Field]) -> None:
+        self._check_fields(fields)
+        self.backend.add_fields(fields)
+
+    def update_field(self, field: Field, *, dry_run: bool) -> FieldChange:
+        self._check_fields([field])
+        schema, name = self.get_schema(), field.name
+        if name + BYTES in schema.companions and field != schema.fields[name]:
+            raise SchemaError(f"{quoted(name)} holds bytes, and can only be deleted.")
+        change = self.backend.update_field(field, reindex=False, dry_run=True)
+        if dry_run:
+            return change
+        newly_stored = field.stored and not schema.fields[name].stored and change == "metadata_only"
+        if newly_stored and name not in schema.partly_stored and self.stats().document_count:
+            self.backend.add_fields([companion(name + UNSTORED)])
+        return self.backend.update_field(field, reindex=True, dry_run=False)
+
+    def record_embedding(self, name: str, embedding: Embedding) -> None:
+        old = [each for each in self.get_schema().companions_of(name) if EMBED in each]
+        self.backend.add_fields([embedding_marker(name, embedding)])
+        for each in old:
+            self.backend.delete_field(each)
+
+    def write(
+        self, documents: Sequence[tuple[str, Document]], schema: Schema, *, add: bool
+    ) -> None:
+        assert isinstance(schema, StoredSchema)
+        used = divert(schema.fields, (document for _, document in documents))
+        missing = [*map(companion, sorted(used - schema.companions.keys()))]
+        if missing := missing + schema.needed_beside_vectors():
+            self.backend.add_fields(missing)
+        (self.backend.add_documents if add else self.backend.put_documents)(documents)
+
+    def _check_fields(self, fields: Sequence[Field]) -> None:
+        from laurus_dsl.engines.laurus.schema_checks import check_field
+
+        for field in fields:
+            check_field(field)

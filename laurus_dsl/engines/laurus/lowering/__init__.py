@@ -1,0 +1,1 @@
+"""A typed query to a tree of what laurus gets right, and that tree's spelling."""

@@ -1,0 +1,35 @@
+"""What the lowering of every kind of clause shares."""
+
+from laurus_dsl.diagnostics import Diagnostic, unchecked
+from laurus_dsl.engines.laurus.defects import Defect
+from laurus_dsl.plan.tree import NOTHING, Checked, Node
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.matching import why_untestable
+
+
+class Target:
+    """The schema that clauses are lowered for, and the warnings that this has raised."""
+
+    __slots__ = ("inexact", "schema", "warnings")
+
+    def __init__(self, schema: Schema, warnings: list[Diagnostic]) -> None:
+        self.schema = schema
+        self.warnings = warnings
+        #: Whether any clause is left to the client, which spares ordinary queries a second walk.
+        self.inexact = False
+
+    def warn_unchecked(self, leaf: q.Leaf) -> None:
+        cause = why_untestable(leaf, self.schema) or "cannot be named in a query"
+        if (found := unchecked(leaf.span, leaf.field.name, cause)) not in self.warnings:
+            self.warnings.append(found)
+
+    def checked(self, leaf: q.Leaf, defect: Defect | None, rough: Node, wide: Node) -> Node:
+        """Widen a clause to `wide`, for the client to test. If it cannot, `rough` has to do."""
+        if not leaf.field.addressable:
+            rough = NOTHING
+        if why_untestable(leaf, self.schema):
+            self.warn_unchecked(leaf)
+            return rough
+        self.inexact = True
+        return Checked(leaf, defect, rough, wide)

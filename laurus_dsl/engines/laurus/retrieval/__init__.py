@@ -1,0 +1,1 @@
+"""The steps that laurus runs, each as one or more requests."""

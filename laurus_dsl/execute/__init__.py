@@ -1,0 +1,1 @@
+"""Stage four: running a plan. The client's steps are written here, once for every engine."""

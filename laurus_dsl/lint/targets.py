@@ -1,9 +1,0 @@
-"""The rules of `--target raw`, which belong to the engine."""
-
-from laurus_dsl.lint.rule import TargetRules
-
-
-def raw_target() -> TargetRules:
-    from laurus_dsl.lint.raw import TARGET  # An ordinary check never loads the engine's code.
-
-    return TARGET

@@ -1,1 +1,0 @@
-"""Stage three: a typed query to a plan of searches that the engine gets right."""

@@ -1,0 +1,42 @@
+"""What a caller asks for: the same record from the library, commands, shell and MCP server."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from msgspec import Struct
+
+from laurus_dsl.plan.fusion import FusionOption
+
+type Params = Mapping[str, Any] | None
+type Names = str | Sequence[str] | None
+
+
+class Options(TypedDict, total=False):
+    """The library's keyword arguments, which are those of `Request`."""
+
+    limit: int
+    offset: int
+    sort: Names
+    fields: Names
+    fusion: FusionOption
+    field_boosts: Mapping[str, float] | None
+
+
+class Request(Struct, frozen=True):
+    text: str
+    params: Params = None
+    limit: int = 10
+    offset: int = 0
+    #: Like `-year,title`.
+    sort: Names = None
+    #: What each hit holds.
+    fields: Names = None
+    fusion: FusionOption = None
+    field_boosts: Mapping[str, float] | None = None
+    #: One page of hits, every hit, or their number: in all, or for each value of `count_by`.
+    answer: Literal["page", "all", "count"] = "page"
+    count_by: str | None = None
+
+
+def as_request(query: str | Request, params: Params, options: Options) -> Request:
+    return query if isinstance(query, Request) else Request(query, params, **options)

@@ -1,1 +1,0 @@
-"""Stage four: a plan and a backend to exact hits."""

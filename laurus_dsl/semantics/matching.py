@@ -1,0 +1,154 @@
+"""Whether a clause matches a stored value, and where: for filtering and for highlighting."""
+
+import fnmatch
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
+from typing import Any
+
+from laurus_dsl.geodesy import distance_between
+from laurus_dsl.schema.dates import calendar_span
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.types import FieldType
+from laurus_dsl.semantics import query as q
+
+type TokenTest = Callable[[str], object]
+
+
+def why_untestable(leaf: q.Leaf, schema: Schema) -> str | None:
+    """What keeps `value_test` from judging this clause, to follow the field's name."""
+    if not schema.is_always_stored(leaf.field):
+        return "is not stored"
+    if isinstance(leaf, q.TextLeaf) and not leaf.field.analyzer.modelled:
+        return "has an analyzer that we do not model"
+    return None
+
+
+def document_test(node: q.Node) -> Callable[[Mapping[str, Any]], object]:
+    """A test of whether `node` matches a document, by its stored values."""
+    if isinstance(node, q.Boost):
+        return document_test(node.node)
+    if isinstance(node, q.Leaf):
+        name, test = node.field.name, value_test(node)
+        return lambda document: (value := document.get(name)) is not None and test(value)
+    if not isinstance(node, q.Bool):
+        return lambda _: isinstance(node, q.Everything)
+    must, should, must_not = (
+        list(map(document_test, nodes)) for nodes in (node.must, node.should, node.must_not)
+    )
+    return lambda document: (
+        all(test(document) for test in must)
+        and (must or not should or any(test(document) for test in should))
+        and not any(test(document) for test in must_not)
+    )
+
+
+def is_testable(node: q.Node, schema: Schema) -> bool:
+    leaves = (leaf for leaf in q.leaves(node) if isinstance(leaf, q.Leaf))
+    return not any(why_untestable(leaf, schema) for leaf in leaves)
+
+
+def value_test(leaf: q.Leaf) -> Callable[[Any], object]:
+    """A test of whether `leaf` matches a stored value of its field."""
+    field = leaf.field
+    match leaf:
+        case q.Exists():
+            return lambda value: value not in ("", [])
+        case q.Flag():
+            return lambda value: value == leaf.value
+        case q.Range():
+            low, high = (
+                -inf if leaf.low is None else leaf.low,
+                inf if leaf.high is None else leaf.high,
+            )
+            return lambda value: any(low <= number <= high for number in ordinals(field, value))
+        case q.Within():
+            centre: Any = leaf.centre
+            return lambda point: distance_between(centre, point) <= leaf.radius
+        case q.Box(low=(south, west), high=(north, east)) if west > east:
+            return lambda at: south <= at[0] <= north and not east < at[1] < west
+        case q.Box():
+            return lambda at: all(map(_is_between, leaf.low, at, leaf.high, strict=True))
+        case q.Term(token=""):
+            return lambda value: value == ""
+    assert isinstance(leaf, q.TextLeaf)
+    analyzer, (tests, slop) = field.analyzer, token_tests(leaf)
+    # Looking for a literal part first saves splitting most texts.
+    parts = (
+        [part for glob in leaf.globs for part in glob[::2]] if isinstance(leaf, q.Pattern) else []
+    )
+    clue = max(parts, key=len, default="")
+
+    def holds(value: Any) -> object:
+        text = str(value)
+        if text.isascii() and clue not in (text.lower() if analyzer.lowercase else text):
+            return False
+        tokens = analyzer.tokens(text)
+        return matched_places(tokens, tests, slop) if tests[1:] else any(map(tests[0], tokens))
+
+    return holds
+
+
+def _is_between(low: float, number: float, high: float) -> bool:
+    return low <= number <= high
+
+
+def ordinals(field: Field, value: Any) -> list[float]:
+    """A stored value as the numbers that ranges compare; a multi-valued field has several."""
+    values = value if isinstance(value, list) else [value]
+    return (
+        [calendar_span(each)[0] for each in values] if field.kind == FieldType.DATETIME else values
+    )
+
+
+def token_tests(leaf: q.TextLeaf) -> tuple[list[TokenTest], int]:
+    """The tests that tokens must pass in order, and how many others may stand in each gap."""
+    match leaf:
+        case q.Term():
+            return [leaf.token.__eq__], 0
+        case q.Phrase():
+            return [token.__eq__ for token in leaf.tokens], leaf.slop
+        case q.Pattern():
+            return list(map(glob_test, leaf.globs)), 0
+        case q.Fuzzy(token=token, distance=most):
+            from rapidfuzz.distance.OSA import distance
+
+            return [lambda other: distance(token, other, score_cutoff=most) <= most], 0
+        case q.Unanalysed():  # A guess, which is good enough to highlight by.
+            return [word.__eq__ for word in re.findall(r"\w+", leaf.text.lower())], leaf.slop or 0
+
+
+def glob_test(glob: q.Glob) -> TokenTest:
+    if len(glob) == 1:
+        return glob[0].__eq__
+    if glob[0] == glob[-1] == "" and glob[1::2] == ("*", "*"):
+        return lambda token: glob[2] in token
+    # fnmatch writes the regex so that many stars cannot make it backtrack without end.
+    parts = (p if place % 2 else re.sub(r"[*?[]", r"[\g<0>]", p) for place, p in enumerate(glob))
+    return re.compile(fnmatch.translate("".join(parts))).match
+
+
+def matched_places(tokens: Sequence[str], tests: Sequence[TokenTest], slop: int) -> set[int]:
+    """The places of the tokens that belong to some match.
+
+    For `"red fox dog"~1` in "red fox fox big dog", the first pass finds that the tests can be
+    reached at 0, at 1 or 2, and at 4. The second keeps what leads on to the end: 0, 2 and 4.
+    """
+
+    def has_between(places: list[int], low: int, high: int) -> bool:
+        return bisect_left(places, low) < bisect_right(places, high)
+
+    reached: list[list[int]] = []
+    for test in tests:
+        places = [place for place, token in enumerate(tokens) if test(token)]
+        if reached:
+            places = [at for at in places if has_between(reached[-1], at - slop - 1, at - 1)]
+        if not places:
+            return set()
+        reached.append(places)
+    for step in reversed(range(len(reached) - 1)):
+        after = reached[step + 1]
+        reached[step] = [at for at in reached[step] if has_between(after, at + 1, at + slop + 1)]
+    return set().union(*reached)
