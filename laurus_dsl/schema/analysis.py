@@ -3,19 +3,14 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-from msgspec import Struct
+from msgspec import Struct, json
 
-ENGLISH_STOP_WORDS = frozenset(
-    """a about above after again against all am an and any are as at be because been before being
-    below between both but by can did do does doing don down during each few for from further had
-    has have having he her here hers herself him himself his how i if in into is it its itself just
-    me more most my myself no nor not now of off on once only or other our ours ourselves out over
-    own s same she should so some such t than that the their theirs them themselves then there
-    these they this those through to too under until up very was we were what when where which
-    while who whom why will with you your yours yourself yourselves""".split()  # noqa: SIM905
-)
+from laurus_dsl.schema.stop_words import ENGLISH_STOP_WORDS, JAPANESE_STOP_WORDS
+
+if TYPE_CHECKING:
+    from laurus_dsl.schema.pipelines import Pipeline
 
 Tokenizer = Literal["words", "whitespace", "whole", "opaque"]
 NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
@@ -34,21 +29,41 @@ def _unicode_words() -> Callable[[str], list[str]]:
 
 
 class Analyzer(Struct, frozen=True):
-    """An analyzer made of simple parts. Under an "opaque" tokenizer only `fold` is known."""
+    """An analyzer made of simple parts. Any other has the tokenizer "opaque", and a `pipeline`."""
 
     tokenizer: Tokenizer
     lowercase: bool = False
     stop_words: frozenset[str] = frozenset()
     normal_form: NormalForm | None = None
     strip: bool = False
+    #: For an opaque analyzer whose parts are all known, its definition as JSON.
+    definition: bytes | None = None
 
     @property
     def modelled(self) -> bool:
+        """Whether its tokens are known, and stay the same when they are analysed again."""
         return self.tokenizer != "opaque"
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        if self.definition is None:
+            return None
+        from laurus_dsl.schema.pipelines import build_pipeline
+
+        return build_pipeline(self.definition)
+
+    @property
+    def has_tokens(self) -> bool:
+        """Whether `tokens` is exact, so that a clause can be checked against a stored value."""
+        return self.modelled or ((pipeline := self.pipeline) is not None and pipeline.is_exact)
 
     def fold(self, text: str) -> str:
         """Change characters as the analyzer does, without splitting or dropping anything."""
-        text = self._normalized(text)
+        text = (
+            pipeline.filter_characters(text)
+            if (pipeline := self.pipeline)
+            else self._normalized(text)
+        )
         return text.lower() if self.lowercase else text
 
     def split(self, text: str) -> list[str]:
@@ -56,6 +71,8 @@ class Analyzer(Struct, frozen=True):
         if self.tokenizer == "words" and text.isascii():
             text = text.lower() if self.lowercase else text
             return [text] if text.isalnum() else _ascii_words(text)
+        if pipeline := self.pipeline:
+            return pipeline.tokens(text, keep_stop_words=True)
         text = self._normalized(text)
         if self.tokenizer == "words":
             tokens = _unicode_words()(text)
@@ -68,9 +85,13 @@ class Analyzer(Struct, frozen=True):
 
     def tokens(self, text: str) -> list[str]:
         """What the engine indexes for `text`."""
-        tokens, stop_words = self.split(text), self.stop_words
-        if stop_words.isdisjoint(tokens):
-            return tokens
+        if self.definition and (pipeline := self.pipeline):
+            return pipeline.tokens(text)
+        tokens = self.split(text)
+        return tokens if self.stop_words.isdisjoint(tokens) else self.without_stop_words(tokens)
+
+    def without_stop_words(self, tokens: list[str]) -> list[str]:
+        stop_words = self.stop_words
         return [token for token in tokens if token not in stop_words]
 
     def _normalized(self, text: str) -> str:
@@ -91,7 +112,18 @@ BUILT_IN = {
     "simple": Analyzer("words"),
     "noop": OPAQUE,
 }
-_SIMPLE_FILTERS = {"lowercase", "stop", "strip", "remove_empty", "boost"}
+_SIMPLE_FILTERS = {"lowercase", "stop", "strip", "remove_empty", "boost", "flatten_graph"}
+_JAPANESE = {
+    "char_filters": [
+        {"type": "unicode_normalization", "form": "nfkc"},
+        {"type": "japanese_iteration_mark"},
+    ],
+    "tokenizer": {"type": "lindera"},
+    "token_filters": [
+        {"type": "lowercase"},
+        {"type": "stop", "words": sorted(JAPANESE_STOP_WORDS)},
+    ],
+}
 
 
 def model_analyzer(spec: object, definitions: Mapping[str, Any]) -> Analyzer:
@@ -99,7 +131,8 @@ def model_analyzer(spec: object, definitions: Mapping[str, Any]) -> Analyzer:
     if spec is None:
         return STANDARD
     if not isinstance(spec, str):
-        return OPAQUE
+        is_japanese = isinstance(spec, Mapping) and spec.get("language") == "japanese"
+        return _model_custom(_JAPANESE) if is_japanese else OPAQUE
     if spec in BUILT_IN:
         return BUILT_IN[spec]
     try:
@@ -116,8 +149,10 @@ def _model_custom(definition: Mapping[str, Any]) -> Analyzer:
     # The engine analyses our tokens again, so only a pipeline that keeps them is modelled.
     repeatable = "stop" not in names or not {"lowercase", "strip"} & {*names[names.index("stop") :]}
     simple = {*names} <= _SIMPLE_FILTERS and forms in ([], ["NFC"], ["NFD"], ["NFKC"], ["NFKD"])
-    if not (simple and repeatable):
-        return Analyzer("opaque", lowercase="lowercase" in names)
+    if not (simple and repeatable) or tokenizer == "opaque":
+        stems = (part.get("stem_type") != "identity" for part in filters if part["type"] == "stem")
+        lowercase = "lowercase" in names or any(stems)
+        return Analyzer("opaque", lowercase, definition=json.encode(definition, order="sorted"))
     stop_words = frozenset(
         word
         for component in filters
