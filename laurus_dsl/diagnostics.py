@@ -15,6 +15,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def overlaps(self, other: Span) -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Edit(Struct, frozen=True):
     span: Span
@@ -42,6 +45,10 @@ def replacement(span: Span, text: str, *, safe: bool = False) -> Fix:
     """The fix that puts `text` in place of `span`."""
     title = f"Write {quoted(text)}" if text else "Remove it"
     return Fix(title, (Edit(span, text),), safe)
+
+
+def insertion(position: int, text: str) -> Edit:
+    return Edit(Span(position, position), text)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

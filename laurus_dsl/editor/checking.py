@@ -6,10 +6,8 @@ from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic
 from laurus_dsl.editor.reading import OPEN_QUOTE, Reading, read
-from laurus_dsl.errors import QueryError
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.checker import check
-from laurus_dsl.syntax.parser import parse
+from laurus_dsl.semantics.reader import read_query
 
 _FEW_FIELDS = 8
 
@@ -23,11 +21,8 @@ def findings(
     end, depth = _finished_part(reading) if unfinished else (len(text), 0)
     if not end:
         return []
-    try:
-        found = check(parse(text[:end] + ")" * depth), schema and _sampled(schema), params)[1]
-    except QueryError as error:
-        return error.diagnostics
-    if unfinished:
+    syntax, _, found = read_query(text[:end] + ")" * depth, schema and _sampled(schema), params)
+    if unfinished and syntax:
         return [each for each in found if each.rule != "nothing-to-search" and each.span.end <= end]
     return found
 

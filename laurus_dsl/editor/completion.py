@@ -12,6 +12,7 @@ from laurus_dsl.schema.fields import ORDERED_KINDS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
+from laurus_dsl.semantics.fields import EXISTS
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
 from laurus_dsl.syntax.quoting import literal, quote
 from laurus_dsl.syntax.tree import Word, unescape
@@ -35,12 +36,21 @@ _RANGE_FORMS = (
     ("[", "[low TO high]", "between, bounds included"),
     ("{", "{low TO high}", "between, bounds left out"),
 )
+_KEYWORD_FORMS = (
+    ("/", "/regex/", "matches this regular expression"),
+    ("IN [", "IN [a b]", "is one of these"),
+    ("[", "[low TO high]", "sorts between, bounds included"),
+)
 _RELATIVE_DATES = {
     "now": "this second",
     "now-1h": "an hour ago",
     "now-1d": "a day ago",
     "now-7d": "a week ago",
     "now-30d": "30 days ago",
+    "now-1M": "a month ago",
+    "now-1y": "a year ago",
+    "now/d": "all of today",
+    "now/M": "all of this month",
 }
 _DATE_SHAPES = {
     "%Y": "a whole year",
@@ -120,13 +130,17 @@ class _Completion:
             return iter(())
         if argument := last_argument(self.reading, self.params):
             return chain(self.arguments(argument), self.parameters())
+        if self.step.field == EXISTS:
+            return self.fields(colon="")
+        if self.step.bracket and self.step.bracket.opener.type == "IN":
+            return chain(self.literals(), self.parameters())
         if token.type == "ITEM" or self.is_bound:
             return chain(self.bounds(), self.parameters())
         if token.type == "VALUE":
             return chain(self.forms(), self.parameters())
         # In `country:(JP OR …` the group's field comes first, though a clause may name another.
         others = self.fields() if self.typed or not self.step.field else ()
-        return chain(self.forms() if self.field else (), others, self.operators())
+        return chain(self.forms() if self.field else (), others, self.operators(), self.unfielded())
 
     def offer(self, kind: Kind, options: Iterable[tuple[str, str, str]]) -> Iterator[Candidate]:
         """Those of the (text, label, detail) options that go on from what is typed."""
@@ -135,10 +149,18 @@ class _Completion:
             if text.casefold().startswith(typed):
                 yield Candidate(text, self.start, label, detail, kind)
 
-    def fields(self) -> Iterator[Candidate]:
+    def unfielded(self) -> Iterator[Candidate]:
+        """The rarer ways to start a clause, once they are begun."""
+        if len(self.typed) > 1 and not self.step.field:
+            yield from self.functions(
+                f for f in FUNCTIONS.values() if f.field_kind == FieldType.TEXT
+            )
+            yield from self.offer("field", [(f"{EXISTS}:", EXISTS, "the field has a value")])
+
+    def fields(self, colon: str = ":") -> Iterator[Candidate]:
         if self.schema is None:
             return
-        colon = "" if self.following in (":", "：") else ":"
+        colon = "" if self.following in (":", "：") else colon
         for name in matching(self.typed, self.schema.queryable):
             field = self.schema.queryable[name]
             if field.indexed and field.addressable:
@@ -173,16 +195,25 @@ class _Completion:
             yield from self.offer("form", forms)
             yield from self.functions([FUNCTIONS["doc"]])
             return
-        yield from self.functions(f for f in FUNCTIONS.values() if f.field_kind == field.kind)
-        yield from self.keyword_values(unescape(self.typed))
-        if field.kind == FieldType.BOOLEAN:
-            yield from self.offer("value", ((word, word, "") for word in ("true", "false")))
-        elif field.kind in ORDERED_KINDS:
-            yield from self.dates(field)
-            yield from self.offer("form", _RANGE_FORMS)
-        elif field.is_analysed:
+        yield from self.literals()
+        if field.is_analysed:
             yield from self.offer("form", [('"', '"a phrase"', "these words in this order")])
+        if field.kind != FieldType.TEXT or len(self.typed) > 1:
+            yield from self.functions(f for f in FUNCTIONS.values() if f.field_kind == field.kind)
+        if field.kind in ORDERED_KINDS:
+            yield from self.offer("form", _RANGE_FORMS)
         yield from self.offer("form", [("*", "*", "has any value")])
+        if field.kind == FieldType.TEXT and self.step.token.type == "VALUE":
+            yield from self.offer(
+                "form", _KEYWORD_FORMS if field.is_keyword else _KEYWORD_FORMS[:1]
+            )
+
+    def literals(self) -> Iterator[Candidate]:
+        yield from self.keyword_values(unescape(self.typed))
+        if self.field and self.field.kind == FieldType.BOOLEAN:
+            yield from self.offer("value", ((word, word, "") for word in ("true", "false")))
+        elif self.field:
+            yield from self.dates(self.field)
 
     def keyword_values(self, begun: str) -> Iterator[Candidate]:
         if self.values is None or self.field is None or not self.field.is_keyword:
@@ -203,8 +234,8 @@ class _Completion:
             yield from self.offer("value", ((date, date, detail) for date, detail in dates.items()))
 
     def bounds(self) -> Iterator[Candidate]:
-        if self.field and self.field.kind in ORDERED_KINDS:
-            yield from self.dates(self.field)
+        if self.field and (self.field.kind in ORDERED_KINDS or self.field.is_keyword):
+            yield from self.literals()
             if not self.is_bound:
                 yield from self.offer("form", [("*", "*", "no bound")])
 

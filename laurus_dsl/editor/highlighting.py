@@ -6,7 +6,8 @@ from laurus_dsl.editor.reading import OPEN_QUOTE, Step, read
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
-from laurus_dsl.semantics.text import has_wildcard
+from laurus_dsl.semantics.fields import EXISTS
+from laurus_dsl.semantics.text import has_wildcard, is_question
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.tree import Word
 
@@ -53,12 +54,17 @@ def highlight(text: str, schema: Schema | None = None) -> list[Highlight]:
         if not step.fits:
             parts.append(Highlight(start, end, "error"))
         elif terminal == "FIELD":
-            known = schema is None or step.field in schema.queryable
+            known = schema is None or step.field in schema.queryable or step.field == EXISTS
             parts.append(Highlight(start, end, "field" if known else "error"))
         elif terminal == "FUNCTION":
             known = step.token.text[:-1].lower() in FUNCTIONS
             parts.append(Highlight(start, end - 1, "function" if known else "error"))
             parts.append(Highlight(end - 1, end, "punctuation"))
+        elif terminal == "IN":
+            parts += (
+                Highlight(start, start + 2, "operator"),
+                Highlight(end - 1, end, "punctuation"),
+            )
         elif isinstance(step.token, Word):
             parts.append(Highlight(start, end, _word_kind(step, schema)))
         else:
@@ -68,12 +74,19 @@ def highlight(text: str, schema: Schema | None = None) -> list[Highlight]:
 
 def _word_kind(step: Step, schema: Schema | None) -> Kind:
     word = step.token.text
-    if has_wildcard(word):
+    field = schema.queryable.get(step.field or "") if schema else None
+    if step.token.type == "REGEX":
+        return "wildcard"
+    if step.field == EXISTS:
+        return "field" if schema is None or word in schema.queryable else "error"
+    if has_wildcard(word) and ((field and field.is_keyword) or not is_question(word)):
         return "wildcard"
     if step.bracket and step.bracket.opener.text.lower() == "doc(":
         return "string"
-    field = schema.queryable.get(step.field or "") if schema else None
     if field and not field.is_vector:
         return _BY_FIELD.get(field.kind, "word")
-    is_number = step.token.type == "ITEM" or (step.field and as_number(word) is not None)
+    opener = step.bracket.opener.text.lower() if step.bracket else ""
+    takes_words = opener.startswith(("in", "all(", "typeahead("))
+    is_item = step.token.type == "ITEM" and not takes_words
+    is_number = is_item or (step.field and as_number(word) is not None)
     return "number" if is_number else "word"

@@ -7,21 +7,15 @@ from msgspec import Struct
 
 from laurus_dsl.errors import QueryError
 from laurus_dsl.syntax.builder import TwoPrefixes
-from laurus_dsl.syntax.parser import MAX_BYTES, Limits
+from laurus_dsl.syntax.limits import MAX_BYTES, Limits
+from laurus_dsl.syntax.parser import disambiguate
 from laurus_dsl.syntax.runtime import Stuck, runtime
-from laurus_dsl.syntax.tree import Token, Word
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token, Word
 
 #: The type of a quote that is still open, and of text that is no token at all.
 OPEN_QUOTE = "OPEN_QUOTE"
 UNREADABLE = "UNREADABLE"
 
-_CLOSERS = {
-    "LPAR": ("RPAR",),
-    "FUNCTION": ("RPAR",),
-    "LSQB": ("RSQB", "RBRACE"),
-    "LBRACE": ("RSQB", "RBRACE"),
-}
-_ANY_CLOSER = frozenset(closer for closers in _CLOSERS.values() for closer in closers)
 _STAND_INS = ("ITEM", "VALUE", "WORD", "TO")
 _EVERY_END_QUOTE = ' "”」'
 _MOST_MISTAKES = 200
@@ -68,6 +62,7 @@ class Reading:
         if len(text) > MAX_BYTES:
             self._give_up()
         else:
+            self._text, self._spelled = disambiguate(text)
             self._read()
 
     def _read(self) -> None:
@@ -76,7 +71,7 @@ class Reading:
             if position is None:
                 return
             try:
-                runtime().run(self._text, self._take, self._state, position)
+                runtime().run(self._text, self._take, self._state, position, self._spelled)
             except Stuck as stuck:
                 position = self._recover(stuck.position)
             except TwoPrefixes:
@@ -113,10 +108,10 @@ class Reading:
         if kind == "FIELD":
             self._field = token.text[:-1].rstrip()
         self.steps.append(Step(token, self.expected, self._field, bracket, True))
-        if kind in _CLOSERS:
+        if kind in BRACKETS:
             self.bracket = Bracket(token, self._field, bracket)
         elif kind not in ("FIELD", "COMPARE"):
-            if kind in _ANY_CLOSER and bracket:
+            if kind in CLOSERS and bracket:
                 self.bracket = bracket = bracket.outer
             self._field = bracket.field if bracket else None
         self._look_ahead()
@@ -132,7 +127,7 @@ class Reading:
             self.steps.append(Step(token, self.expected, self._field, self.bracket, True))
             return None
         self.broken = True
-        closes = self.bracket and token.type in _CLOSERS[self.bracket.opener.type]
+        closes = self.bracket and token.type in BRACKETS[self.bracket.opener.type]
         missing = next((name for name in _STAND_INS if name in self.expected), None)
         if closes and missing and token.type not in self.expected:
             stand_in: Any = Word(start, start, missing, "")

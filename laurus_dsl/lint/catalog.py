@@ -5,16 +5,21 @@ from collections.abc import Iterable, Mapping
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.lint import compiler_rules, logic
-from laurus_dsl.lint.clause_rules import CLAUSE_RULES
 from laurus_dsl.lint.ignores import UNUSED_IGNORE
-from laurus_dsl.lint.operators import MIXED_AND_OR
-from laurus_dsl.lint.rule import Rule
 from laurus_dsl.lint.targets import raw_target
+from laurus_dsl.semantics.mistakes.finder import COMPILER_RULES, LINTER_RULES
+from laurus_dsl.semantics.mistakes.operators import MIXED_AND_OR
+from laurus_dsl.semantics.mistakes.rule import Rule
 
-LINT_RULES = (*logic.RULES, MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES), UNUSED_IGNORE)
+_MISTAKES = (MIXED_AND_OR, *(each.rule for each in COMPILER_RULES.rules))
+_ADVICE = tuple(each.rule for each in LINTER_RULES.rules)
+#: The rules that need no schema.
+SYNTAX_RULES = (*_MISTAKES, *_ADVICE)
+LINT_RULES = (*SYNTAX_RULES, *logic.RULES, UNUSED_IGNORE)
 RAW_RULES = raw_target().rules
 SECTIONS: Mapping[str, tuple[Rule, ...]] = {
-    "Likely mistakes": LINT_RULES,
+    "Likely mistakes": _MISTAKES,
+    "Only in the linter": (*_ADVICE, *logic.RULES, UNUSED_IGNORE),
     "With `--target raw`": RAW_RULES,
     "From the compiler": tuple(rule for rule in compiler_rules.RULES if rule.params is None),
     "Only when a query is run": tuple(r for r in compiler_rules.RULES if r.params is not None),

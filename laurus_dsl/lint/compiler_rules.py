@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from laurus_dsl.lint.rule import Rule
+from laurus_dsl.semantics.mistakes.rule import Rule
 
 _error = partial(Rule, severity="error")
 
@@ -48,7 +48,8 @@ RULES = (
     _error(
         "missing-colon",
         "A field's name has no colon after it",
-        "Without the colon, the name and its value would be searched for as one word.",
+        "Without the colon, the name and its value would be searched for as one word. For `!=`, "
+        "put `-` before the field.",
         "year>2020",
         "year:>2020",
     ),
@@ -77,8 +78,8 @@ RULES = (
     _error(
         "wrong-form",
         "The field's type does not take this form",
-        "Ranges need numbers or dates, wildcards and `~` need text, and each geo function needs a "
-        "field of its own type.",
+        "Ranges need numbers, dates or keywords. Wildcards, regular expressions and `~` need text. "
+        "Each geo function needs a field of its own type.",
         "title:[a TO m]",
         "title:a*",
     ),
@@ -100,10 +101,18 @@ RULES = (
     _error(
         "bad-date",
         "A date is malformed or ambiguous",
-        "Put the year first. A number is a year if it has four digits, and epoch seconds if it has "
-        "nine or more.",
+        "Put the year first. A number is a year if it has four digits, epoch seconds if it has "
+        "nine to eleven, and epoch milliseconds if it has more.",
         "created:05/03/2024",
         "created:2024-03-05",
+    ),
+    _error(
+        "bad-regex",
+        "A regular expression is malformed or not supported",
+        "It always matches a whole word, and takes only what can be matched in linear time: no "
+        "anchors, back-references, look-around or flags.",
+        "title:/^rus.+/",
+        "title:/rus.+/",
     ),
     _error(
         "bad-boost",
@@ -179,10 +188,19 @@ RULES = (
     ),
     Rule(
         "dropped-clause",
-        "A stop word or lone punctuation is left out",
-        "The field's analyzer does not index it, so the clause has no effect. The fix removes it.",
+        "Stop words or lone punctuation are left out",
+        "The field's analyzer does not index them, so they have no effect. A query gets one such "
+        "note, at the first of them. The fix removes that one.",
         "the borrow checker",
         "borrow checker",
+    ),
+    Rule(
+        "label-as-word",
+        "A word and a colon in a sentence name no field",
+        "Among more than eight clauses, a name that is like no field's and has a space after its "
+        "colon is taken for prose, and searched for. In a shorter query it is an error.",
+        "old text formatting systems, typesetting tools, macro packages, examples: troff",
+        "old text formatting systems, typesetting tools, macro packages, examples troff",
     ),
     Rule(
         "empty-range",
@@ -193,10 +211,18 @@ RULES = (
     ),
     Rule(
         "far-date",
-        "Epoch seconds lie past the year 9999",
-        "The number probably counts milliseconds.",
+        "Epoch milliseconds lie past the year 9999",
+        "The number probably counts microseconds or nanoseconds.",
+        "created:>1709596800000000",
         "created:>1709596800000",
-        "created:>1709596800",
+    ),
+    Rule(
+        "literal-regex",
+        "A regular expression has no special character",
+        "A value between two slashes is a regular expression, so the slashes are not searched for. "
+        "If it is a path, quote it.",
+        "tag:/usr/",
+        'tag:"/usr/"',
     ),
     Rule(
         "required-in-or",

@@ -3,17 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from laurus_dsl.diagnostics import Edit, Span
-from laurus_dsl.lint.rule import Place
+from laurus_dsl.diagnostics import Edit, Span, insertion
+from laurus_dsl.semantics.mistakes.rule import Place
 from laurus_dsl.syntax import tree
-
-
-def insertion(position: int, text: str) -> Edit:
-    return Edit(Span(position, position), text)
-
-
-def parentheses(node: tree.Node) -> tuple[Edit, Edit]:
-    return insertion(node.start, "("), insertion(node.end, ")")
 
 
 def removal(place: Place) -> tuple[Edit, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted
-from laurus_dsl.lint.rule import Rule
+from laurus_dsl.semantics.mistakes.rule import Rule
 from laurus_dsl.syntax.files import Passage
 
 UNUSED_IGNORE = Rule(

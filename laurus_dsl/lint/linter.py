@@ -1,29 +1,26 @@
 """Every rule applied to a query, and to the passages of a file."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, apply_edits
-from laurus_dsl.errors import QueryError
-from laurus_dsl.lint import logic, operators
-from laurus_dsl.lint.clause_rules import CLAUSE_RULES
+from laurus_dsl.lint import logic
 from laurus_dsl.lint.editing import compatible, removal
 from laurus_dsl.lint.ignores import UNUSED_IGNORE, Covered, Ignore, under_ignores
 from laurus_dsl.lint.meaning import whole_meaning
-from laurus_dsl.lint.rule import ClauseRule, places
 from laurus_dsl.lint.targets import raw_target
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.checker import PARTLY_DROPPED, check
+from laurus_dsl.semantics.checker import PARTLY_DROPPED
+from laurus_dsl.semantics.mistakes.finder import LINTER_RULES, MISREADINGS, merged
+from laurus_dsl.semantics.mistakes.rule import places
+from laurus_dsl.semantics.reader import read_query
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.files import NotUtf8, Passage
-from laurus_dsl.syntax.parser import parse
 
-_SIGNS = [(sign, each) for each in CLAUSE_RULES for sign in each.signs]
 #: A query that does not parse has not been checked at all, so this is never silenced.
 ALWAYS = frozenset({"syntax-error", "limit-exceeded"})
 #: Starting other processes takes about as long as checking this many.
@@ -68,16 +65,11 @@ class Linter:
 
     def check_query(self, text: str) -> list[Diagnostic]:
         """The findings on one query, in order of position."""
-        try:
-            syntax = parse(text)
-        except QueryError as error:
-            return error.diagnostics
-        typed, problems = check(syntax, self.schema)
-        found: list[Diagnostic] = []
-        operators.find_mixtures(syntax.chains, found)
-        misread = False
-        if suspected := _suspected(text):
-            misread = self._inspect_clauses(syntax, suspected, found)
+        syntax, typed, problems = read_query(text, self.schema)
+        if syntax is None:
+            return problems
+        found = LINTER_RULES.find(syntax, self.schema) if LINTER_RULES.has_sign(text) else []
+        misread = any(f.rule in MISREADINGS and self.is_enabled(f.rule) for f in found + problems)
         root = typed.lexical
         while type(root) is q.Boost:
             root = root.node
@@ -87,7 +79,7 @@ class Linter:
             return found
         found = _without_noise(found[:_MOST_FINDINGS], problems)
         if self._target and not any(problem.severity == "error" for problem in problems):
-            found += self._target.inspect(syntax, typed, problems, self.schema)
+            found += self._target.inspect(syntax, typed, self.schema)
         found = [each for each in found if self.is_enabled(each.rule)]
         if any(each.rule in _CURED_BY_REMOVAL for each in found):
             found = self._with_removals(syntax, found)
@@ -126,21 +118,6 @@ class Linter:
 
     def _check_if_any(self, query: str) -> list[Diagnostic]:
         return self.check_query(query) if query else []
-
-    def _inspect_clauses(
-        self, syntax: tree.Query, suspected: list[ClauseRule], found: list[Diagnostic]
-    ) -> bool:
-        """Add to `found`, and say whether the query is misread as a whole."""
-        misread = False
-        clauses = places(syntax.chains, self.schema)
-        for rule, _, _, inspect, misreads in suspected:
-            for place in clauses:
-                if (diagnostic := inspect(rule, place, syntax.text)) and self.is_enabled(rule.name):
-                    found.append(diagnostic)
-                    misread = misread or misreads
-                    if len(found) >= _MOST_FINDINGS:
-                        return misread
-        return misread
 
     def _with_removals(self, syntax: tree.Query, found: list[Diagnostic]) -> list[Diagnostic]:
         """Offer to remove idle clauses, as a safe fix where the meaning is seen to stay."""
@@ -185,11 +162,10 @@ class Linter:
     @cached_property
     def _applied(self) -> frozenset[str]:
         """The rules that are run, so that ignoring one that finds nothing is needless."""
-        from laurus_dsl.lint.catalog import RAW_RULES, RULES
+        from laurus_dsl.lint.catalog import RAW_RULES, RULES, SYNTAX_RULES
 
         idle = set() if self._target else {rule.name for rule in RAW_RULES}
-        sure = (operators.MIXED_AND_OR, *(each.rule for each in CLAUSE_RULES))
-        names = RULES if self.schema else (rule.name for rule in sure)
+        names = RULES if self.schema else (rule.name for rule in SYNTAX_RULES)
         return frozenset(name for name in names if self.is_enabled(name) and name not in idle)
 
 
@@ -214,46 +190,13 @@ def apply_fix(passage: Passage, fix: Fix) -> Passage | None:
     return None if fixed == query else passage.rewritten(fixed)
 
 
-def _suspected(text: str) -> list[ClauseRule]:
-    rules: list[ClauseRule] = []
-    for sign, each in _SIGNS:
-        if sign in text and each not in rules and _search(each.narrowed)(text):
-            rules.append(each)
-    return rules
-
-
-@cache
-def _search(pattern: str) -> Callable[[str], object]:
-    return re.compile(pattern).search
-
-
-def _overlap(a: Diagnostic, b: Diagnostic) -> bool:
-    return a.span.start < b.span.end and b.span.start < a.span.end
-
-
 def _without_noise(found: list[Diagnostic], problems: list[Diagnostic]) -> list[Diagnostic]:
-    """The checker's problems and the rules' findings, less those that follow from another."""
-    if not problems:
-        return found
-    misreading = {each.rule.name for each in CLAUSE_RULES if each.misread}
-    causes = [each for each in found if each.rule in misreading]
-    kept = [
-        problem
-        for problem in problems
-        if problem.severity == "error" or not any(_overlap(problem, cause) for cause in causes)
-    ]
+    """The checker's problems and the linter's findings, less those that follow from another."""
     # These two make a clause optional or required against appearances, and say so themselves.
-    explained = any(
-        problem.rule == "required-in-or" or problem.hints[:1] == (PARTLY_DROPPED,)
-        for problem in problems
-    )
-    independent = misreading | {operators.MIXED_AND_OR.name, logic.NEVER_MATCHES.name}
-    for each in found:
-        if each.rule == logic.OPTIONAL_CLAUSE.name and explained:
-            continue
-        if each.rule in independent or not any(_overlap(each, problem) for problem in problems):
-            kept.append(each)
-    return kept
+    if any(each.rule == "required-in-or" or PARTLY_DROPPED in each.hints for each in problems):
+        found = [each for each in found if each.rule != logic.OPTIONAL_CLAUSE.name]
+    contradictions = [each for each in found if each.rule == logic.NEVER_MATCHES.name]
+    return merged(problems, [each for each in found if each not in contradictions]) + contradictions
 
 
 def _unsilenced(found: list[Diagnostic], ignores: list[Ignore]) -> list[Diagnostic]:

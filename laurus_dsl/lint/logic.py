@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf
 
-from laurus_dsl.diagnostics import Diagnostic, Fix, Span, quoted
-from laurus_dsl.lint.editing import insertion
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, insertion, quoted
 from laurus_dsl.lint.meaning import EVERYTHING, meaning
-from laurus_dsl.lint.rule import Rule
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.mistakes.rule import Rule
 from laurus_dsl.semantics.query import Bool, Boost, Term
 from laurus_dsl.semantics.trees import walk
 
@@ -123,7 +122,9 @@ def _unboosted(node: q.Node) -> q.Node:
 
 
 def _options(node: q.Node) -> Sequence[q.Node]:
-    return () if isinstance(node, Bool) and (node.must or node.must_not) else node.children
+    if isinstance(node, Bool):
+        return () if node.must or node.must_not else node.should
+    return q.binding_clauses(node)
 
 
 def _alternatives(node: q.Node) -> Iterator[q.Node]:

@@ -32,6 +32,8 @@ def meaning(node: q.Node, *, blind: bool = False) -> Meaning:
         must = tuple(meaning(child, blind=blind) for child in node.must)
         should = tuple(meaning(child, blind=blind) for child in node.should)
         return q.Bool, must, should, frozenset(meaning(n, blind=blind) for n in node.must_not)
+    if isinstance(node, q.AtLeast):
+        return q.AtLeast, node.count, *(meaning(child, blind=blind) for child in node.should)
     if isinstance(node, q.Leaf):
         if isinstance(node, q.Unanalysed) and node.slop is None and not node.text.isalnum():
             node = replace(node, slop=0)

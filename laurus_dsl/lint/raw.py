@@ -10,7 +10,6 @@ from laurus_dsl.errors import QueryError
 from laurus_dsl.lint.editing import compatible
 from laurus_dsl.lint.meaning import whole_meaning
 from laurus_dsl.lint.raw_hazards import Hazard, Survey
-from laurus_dsl.lint.rule import Rule, TargetRules
 from laurus_dsl.lowering.geo import lower_within
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import Shape
@@ -19,6 +18,7 @@ from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import check
+from laurus_dsl.semantics.mistakes.rule import Rule, TargetRules
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.parser import parse
 
@@ -57,10 +57,10 @@ _MOST_HINTS = 5
 
 
 def inspect_raw(
-    syntax: tree.Query, typed: q.TypedQuery, problems: list[Diagnostic], schema: Schema | None
+    syntax: tree.Query, typed: q.TypedQuery, schema: Schema | None
 ) -> Iterator[Diagnostic]:
     """At most one `raw-misread` a query, and its unreliable clauses."""
-    if hazards := Survey(syntax, typed, problems, schema).hazards:
+    if hazards := Survey(syntax, typed, schema).hazards:
         yield _misread(syntax.text, hazards, schema)
     if typed.lexical:
         refused = {hazard.span for hazard in hazards if not hazard.cure}
@@ -112,7 +112,7 @@ def _safe_spelling(text: str, hazards: list[Hazard], schema: Schema | None) -> s
         typed, problems = check(syntax, schema)
         if any(problem.severity == "error" for problem in problems):
             break
-        hazards = Survey(syntax, typed, problems, schema).hazards
+        hazards = Survey(syntax, typed, schema).hazards
         if not hazards:
             before, after = (whole_meaning(each, schema, _canonical) for each in (text, cured))
             return cured if before == after else None
@@ -128,6 +128,8 @@ def _canonical(node: q.Node) -> q.Node:
             is_date = since.field == later.field and since.field.kind == FieldType.DATETIME
             if is_date and later.low is not None and later.high is None:
                 return replace(since, high=later.low - 1)
+        case q.Phrase() if list(node.words) == list(node.tokens):
+            return replace(node, words=())
         case q.Range(high=None) if node.low == -sys.float_info.max:
             return q.Exists(node.start, node.end, node.field)
         case q.Box(low=(south, west), high=(north, east)) if west > east:

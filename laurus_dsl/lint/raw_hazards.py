@@ -3,21 +3,22 @@
 import re
 from typing import NamedTuple
 
-from laurus_dsl.diagnostics import Diagnostic, Edit, Span
-from laurus_dsl.lint.editing import insertion, parentheses, removal
+from laurus_dsl.diagnostics import Edit, Span, insertion
+from laurus_dsl.lint.editing import removal
 from laurus_dsl.lint.raw_values import Reading, decimal, respelled, trouble
-from laurus_dsl.lint.rule import Place, operands, places
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal
-from laurus_dsl.semantics.fields import assumed_field
+from laurus_dsl.semantics.fields import EXISTS, assumed_field
+from laurus_dsl.semantics.mistakes.operators import parentheses
+from laurus_dsl.semantics.mistakes.rule import Place, operands, places
 from laurus_dsl.semantics.text import has_wildcard
 from laurus_dsl.semantics.trees import walk
 from laurus_dsl.semantics.values import read_value
 from laurus_dsl.syntax import tree
-from laurus_dsl.syntax.printer import tokens_of
+from laurus_dsl.syntax.parser import tokens_of
 
 _starts_like_operator = re.compile(r"(?i:and|or)(?:[\w*?-]|\s++[^\s)^~])").match
 _is_boost = re.compile(r"\^[0-9]+(?:\.[0-9]+)?").fullmatch
@@ -33,21 +34,21 @@ class Hazard(NamedTuple):
 
 
 class Survey:
-    """The hazards in a query that has no error. `problems` are the checker's warnings."""
+    """The hazards in a query that has no error."""
 
     def __init__(
         self,
         syntax: tree.Query,
         typed: q.TypedQuery,
-        problems: list[Diagnostic],
         schema: Schema | None,
     ) -> None:
         self.text, self.schema = syntax.text, schema
         self.vector_fields = schema.vector_fields if schema else None
-        self.dropped = {each.span for each in problems if each.rule == "dropped-clause"}
+        self.dropped = set(typed.dropped)
         self.vectors = {vector.span for vector in typed.vectors}
         self.hazards: list[Hazard] = []
         self.judge_spaces()
+        self.judge_widths()
         self.judge_operators(syntax.chains)
         for place in places(syntax.chains, schema):
             # One hazard a clause, so that no two cures touch the same text.
@@ -72,6 +73,11 @@ class Survey:
                 if position or token.start < span.start:
                     self.add(span, "knows only ASCII spaces", Edit(span, " "))
             position = token.end
+
+    def judge_widths(self) -> None:
+        for token in () if self.text.isascii() else tokens_of(self.text):
+            if token.text != self.text[token.start : token.end]:
+                self.add(token.span, "knows no full-width syntax", Edit(token.span, token.text))
 
     def judge_operators(self, chains: list[tree.Chain]) -> None:
         for chain in chains:
@@ -141,6 +147,8 @@ class Survey:
         if field and field.text.endswith("："):
             colon = Span(field.end - 1, field.end)
             return Hazard(colon, "knows no full-width colon", (Edit(colon, ":"),))
+        if place.field_name == EXISTS:
+            return Hazard(clause.span, f"has no `{EXISTS}`")
         if isinstance(value, tree.Group):
             return self.in_group(clause, value) or self.in_boost(clause)
         if field is None and place.field_name is not None:
@@ -151,6 +159,12 @@ class Survey:
 
     def in_group(self, clause: tree.Clause, group: tree.Group) -> Hazard | None:
         inner = [each for chain in group.chains for _, each in operands(chain)]
+        if clause.fuzz:
+            return Hazard(clause.fuzz.span, "takes no `~` after a group")
+        if clause.field and self.text[group.start] in "IＩ":
+            values = " ".join(f"{clause.field_name}:{self.text[c.start : c.end]}" for c in inner)
+            cure = [Edit(Span(clause.field.start, group.end), f"({values})")]
+            return Hazard(group.span, "has no IN", tuple(cure))
         if field := clause.field:
             named = f"{clause.field_name}:"
             cure = [insertion(each.value.start, named) for each in inner if each.field is None]

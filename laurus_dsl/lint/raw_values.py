@@ -17,7 +17,7 @@ from laurus_dsl.syntax import tree
 _is_term = re.compile(r'(?:[\w-]|\\[-+!(){}\[\]^"~*?:\\/])+').fullmatch
 _is_pattern = re.compile(r"[\w*?]+").fullmatch
 _is_argument = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?").fullmatch
-_is_epoch = re.compile(r"0|-?[0-9]{9,}").fullmatch
+_is_epoch = re.compile(r"0|-?[0-9]{9,11}").fullmatch
 _looks_typed = re.compile(r"[-+.]?[0-9][-+:/.0-9TZe]*|now(?:[-+].*)?").fullmatch
 _FUNCTIONS = {q.Within: "distance", q.Box: "bbox", q.Nearest: "nearest"}
 
@@ -43,6 +43,12 @@ def trouble(reading: Reading) -> str | None:
         return "has no parameters"
     if isinstance(value, tree.Quoted) and value.text[0] != '"':
         return 'knows no quotes but `"`'
+    if isinstance(value, tree.Regex):
+        return "has no regular expressions"
+    if isinstance(reading.node, q.KeywordRange):
+        return "has no ranges of keywords"
+    if isinstance(value, tree.Call) and field.kind == FieldType.TEXT:
+        return f"has no `{value.name.lower()}`"
     if isinstance(value, tree.Call):
         if value.name.lower() == "doc" or not all(map(_is_plain_number, value.arguments)):
             return "takes only plain numbers in a function: no units, `wgs84`, `doc` or `.5`"
@@ -108,6 +114,8 @@ def _phrase_trouble(value: tree.Quoted, reading: Reading) -> str | None:
     alike = analyzer.modelled and analyzer.tokens(typed) == analyzer.tokens(value.content)
     if '"' in typed or ("\\" in typed and not alike):
         return "has no escapes between quotes"
+    if isinstance(node := reading.node, q.Phrase) and len(node.words) > len(node.tokens):
+        return "leaves the stop words out of a phrase"
     if not typed:
         return "never finds an empty value" if reading.field.name != "_id" else None
     for hazard in unquotable(reading.vector_fields or ()).finditer(typed):
@@ -145,7 +153,7 @@ def _word_trouble(word: str, reading: Reading) -> str | None:
 def respelled(reading: Reading, prefix: str) -> str | None:
     """The clause without its boost, as both read it. `prefix` is its field and colon, if any."""
     node, value, field = reading.node, reading.clause.value, reading.field
-    if isinstance(value, tree.Comparison) and field.kind != FieldType.DATETIME:
+    if isinstance(value, tree.Comparison) and field.kind in (FieldType.INTEGER, FieldType.FLOAT):
         if isinstance(value.bound, tree.Param) or as_number(value.bound.content) is None:
             return None
         bound, operator = value.bound.content, value.operator.text

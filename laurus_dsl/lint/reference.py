@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 
 from laurus_dsl.lint.catalog import RAW_RULES, RULES, SECTIONS
-from laurus_dsl.lint.rule import Rule
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.mistakes.rule import Rule
 
 EXAMPLE_SCHEMA = Schema(
     {

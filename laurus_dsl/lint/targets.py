@@ -1,6 +1,6 @@
 """The rules of `--target raw`, which belong to the engine."""
 
-from laurus_dsl.lint.rule import TargetRules
+from laurus_dsl.semantics.mistakes.rule import TargetRules
 
 
 def raw_target() -> TargetRules:

@@ -12,7 +12,9 @@ from laurus_dsl.syntax.tree import Quoted, Word
 _OPERATORS = {
     "AND": "Both clauses must match. AND binds tighter than OR.",
     "OR": "Either clause may match.",
-    "FUZZ": "After a word, the most edits (2 by default); after a phrase, the widest gap.",
+    "FUZZ": "After a word, the most edits (2 by default); after a phrase, the widest gap; "
+    "after a group, how many of its clauses must match.",
+    "IN": "The field has any of these values.",
     "BOOST": "Multiplies the clause's score.",
 }
 
@@ -36,6 +38,8 @@ def _about(step: Step, field: Field | None) -> str | None:
     if field and token.type == "FIELD":
         options = (f"{key} = {value}" for key, value in field.options.items())
         return f"{field.name}: {field.label}\n{', '.join(options)}".strip()
+    if token.type == "REGEX":
+        return "A regular expression, which must match a whole word or keyword."
     if field and isinstance(token, (Word, Quoted)):
         return _value(token, field)
     return _OPERATORS.get(token.type)
@@ -47,7 +51,7 @@ def _value(token: Word | Quoted, field: Field) -> str | None:
             return " to ".join(map(format_instant, dict.fromkeys(calendar_span(token.content))))
         except ValueError:
             return None
-    if field.kind != FieldType.TEXT or not field.analyzer.modelled or {"*", "?"} & {*token.text}:
+    if field.kind != FieldType.TEXT or not field.analyzer.has_tokens or {"*", "?"} & {*token.text}:
         return None
     tokens = field.analyzer.tokens(token.content)
     return f"Searched in {field.name} as: {' '.join(tokens)}" if tokens else "Not indexed."

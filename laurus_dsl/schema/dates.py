@@ -82,13 +82,14 @@ def nanoseconds(moment: datetime) -> int:
 
 
 def calendar_span(text: str) -> tuple[int, int]:
-    """The first and last nanosecond of a query's year, month, day or instant, or `ValueError`."""
+    """The first and last nanosecond of a query's year, month, day or instant, or `ValueError`.
+
+    An instant is cut to microseconds, as those of documents are.
+    """
     text, leap_seconds = re.subn(r"(:\d\d):60", r"\1:59", text) if ":60" in text else (text, 0)
     moment = datetime.fromisoformat(iso_date(text, "query") or "")
     first = nanoseconds(moment) + leap_seconds * SECOND
     if ":" in text:
-        if finer := re.search(r"\.\d{6}(\d{1,3})", text):
-            first += int(finer[1].ljust(3, "0"))
         return first, first
     if len(text) <= len("2024-03"):
         month = 12 if len(text) == 4 else moment.month

@@ -12,22 +12,29 @@ from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import fields
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.at_least import at_least
 from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
+from laurus_dsl.semantics.mistakes.finder import COMPILER_RULES, MISREADINGS, merged
+from laurus_dsl.semantics.mistakes.operators import mixed_and_or
+from laurus_dsl.semantics.regexes import set_in_wildcard
+from laurus_dsl.semantics.search_box import every_word
 from laurus_dsl.semantics.values import read_value
 from laurus_dsl.semantics.vectors import split_hybrid
 from laurus_dsl.syntax import tree
 
 MAX_BOOST = 1e9
-PARTLY_DROPPED = "It is optional, and sought in keyword fields only."
+PARTLY_DROPPED = "Keyword fields are still searched for it, but it is not required."
+#: More words than this, side by side, are taken for a sentence.
+LONGEST_FORMULA = 8
 _MAX_DIAGNOSTICS = 100
-_NO_BOOSTS: Mapping[str, float] = {}
+NO_BOOSTS: Mapping[str, float] = {}
 
 
 def check(
     query: tree.Query,
     schema: Schema | None,
     params: Mapping[str, Any] | None = None,
-    field_boosts: Mapping[str, float] = _NO_BOOSTS,
+    field_boosts: Mapping[str, float] = NO_BOOSTS,
     embeddable: Container[str] | None = None,
 ) -> tuple[q.TypedQuery, list[Diagnostic]]:
     """Resolve every clause. The typed query can be lowered only if no diagnostic is an error.
@@ -38,27 +45,60 @@ def check(
     """
     checker = _Checker(query.text, params)
     checker.schema, checker.field_boosts, checker.embeddable = schema, field_boosts, embeddable
-    root = checker.read_list(query.chains, query, None, 1.0)
+    checker.dropped, checker.is_sentence = [], len(query.chains) > LONGEST_FORMULA
+    chains = _without_repeats(query) if checker.is_sentence else query.chains
+    root = checker.read_list(chains, query, None, 1.0)
     if root is None:
         checker.refuse_empty(query)
         root = q.Unknown(query.start, query.end)
     typed = split_hybrid(root, checker) if checker.has_vectors else q.TypedQuery(root)
-    if checker.has_centres:
-        typed = replace(typed, has_centres=True)
-    if not checker.diagnostics:
-        return typed, checker.diagnostics
+    if checker.has_centres or checker.dropped:
+        typed = replace(typed, has_centres=checker.has_centres, dropped=checker.dropped)
+    found = checker.diagnostics
+    mistakes = COMPILER_RULES.find(query, schema) if COMPILER_RULES.has_sign(query.text) else ()
+    if not (found or mistakes or checker.dropped):
+        return typed, found
+    found = merged(found, mistakes)
+    explained = [f.span for f in found if f.severity == "error" or f.rule in MISREADINGS]
+    if dropped := [span for span in checker.dropped if not any(map(span.overlaps, explained))]:
+        found.append(_dropped_note(query.text, dropped, checker.made_optional))
     # A group's field is looked up for each clause in it, and may be refused each time.
-    found = sorted(dict.fromkeys(checker.diagnostics), key=lambda each: each.severity != "error")
+    found = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
     return typed, sorted(found[:_MAX_DIAGNOSTICS], key=lambda each: each.span)
+
+
+def _without_repeats(sentence: tree.Query) -> list[tree.Chain]:
+    """A word that a sentence repeats counts once, as it does in a parameter."""
+    kept: dict[object, tree.Chain] = {}
+    for chain in sentence.chains:
+        typed = sentence.text[chain.start : chain.end]
+        kept.setdefault(typed if typed.isalnum() else chain.start, chain)
+    return list(kept.values())
+
+
+def _listed(text: str, spans: Sequence[Span]) -> str:
+    words = list(dict.fromkeys(text[start:end] for start, end in spans))
+    return ", ".join(quoted(word, 30) for word in words[:6]) + ", …" * (len(words) > 6)
+
+
+def _dropped_note(text: str, dropped: Sequence[Span], made_optional: bool) -> Diagnostic:
+    message = f"{_listed(text, dropped)} cannot be searched for: no stop word or symbol is indexed"
+    hints = [PARTLY_DROPPED] if made_optional else []
+    if any(text[start:end] in ("and", "or") for start, end in dropped):
+        hints.append("Among other words, only `AND` and `OR` in capitals are operators.")
+    return Diagnostic("dropped-clause", "warning", dropped[0], message, tuple(hints))
 
 
 class _Checker(Context):
     schema: Schema | None
     field_boosts: Mapping[str, float]
     embeddable: Container[str] | None
+    is_sentence: bool
     has_vectors = False
     has_centres = False
     errors = 0
+    dropped: list[Span]
+    made_optional = False
     #: The last unfielded word that is a stop word in some default fields but not in all.
     partly_dropped: q.Node | None = None
 
@@ -74,7 +114,11 @@ class _Checker(Context):
         lost_positive = False
         for chain in chains:
             plain = must if type(chain) is tree.And else should
-            in_or = type(chain) is tree.Or
+            in_or = False
+            if type(chain) is tree.Or:
+                in_or = True
+                if tree.And in map(type, chain.operands):
+                    self.diagnostics.append(mixed_and_or(chain))
             for operand in (chain,) if type(chain) is tree.Clause else chain.operands:  # type: ignore[union-attr]
                 if isinstance(operand, tree.And):
                     node, into = self.read_list((operand,), operand, scope, weight), should
@@ -92,7 +136,8 @@ class _Checker(Context):
                 if node is None:
                     lost_positive = lost_positive or into is not must_not
                 elif into is must and node is self.partly_dropped:
-                    self.warn_dropped(operand, PARTLY_DROPPED)
+                    self.dropped.append(operand.span)
+                    self.made_optional = True
                     should.append(node)
                 else:
                     into.append(node)
@@ -117,6 +162,8 @@ class _Checker(Context):
         try:
             if type(value) is tree.Group:
                 node = self.read_list(value.chains, clause, clause.field or scope, weight * factor)
+                if clause.fuzz is not None:
+                    node = at_least(node, value, clause, clause.fuzz, self)
             elif clause.field is not None:
                 node = self.read_fielded(clause, clause.field)
             elif scope is not None:
@@ -124,11 +171,13 @@ class _Checker(Context):
             else:
                 node = self.read_unfielded(clause)
         except Refusal as refused:
-            self.report(refused)
+            self.report(
+                (type(value) is tree.Vector and set_in_wildcard(value, self.text)) or refused
+            )
             return q.Unknown(clause.start, clause.end)
         if node is None:
             if type(value) is not tree.Group:
-                self.warn_dropped(clause, "The clause is left out.")
+                self.dropped.append(clause.span)
             return None
         if factor == 1:
             return node
@@ -139,19 +188,34 @@ class _Checker(Context):
 
     def read_fielded(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
         name = token.text[:-1].rstrip()
-        if self.schema is None:
-            field = fields.assumed_field(name, clause.value)
-        else:
-            try:
-                field = self.schema.queryable[name]
-            except KeyError:
-                raise fields.unknown_field(self.schema, name, token) from None
+        field = self.schema.queryable.get(name) if self.schema else None
+        if field is None:
+            if name == fields.EXISTS:
+                field, clause = fields.exists_clause(self.schema, clause, self)
+            elif self.schema is None:
+                field = fields.assumed_field(name, clause.value)
+            elif self.is_sentence and fields.is_label(self.schema, clause, token):
+                return self.read_label(clause, token)
+            else:
+                raise fields.unknown_field(
+                    self.schema, name, Span(token.start, token.start + len(name))
+                )
         if clause.prefix is not None and clause.field is None:
             self.refuse_ambiguous_minus(clause, clause.prefix, field)
         node = self.read_on(field, clause)
         if type(node) is q.Nothing and type(clause.value) is tree.Param:
-            self.warn_empty_parameter(clause.value)
+            self.warn_empty(clause.value)
         return node
+
+    def read_label(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
+        """`Examples: troff` in a sentence, as two words."""
+        name = token.text[:-1].rstrip()
+        message = f"There is no field {quoted(name)}, so it is searched for as a word"
+        self.warn("label-as-word", token.span, message)
+        word = tree.Word(token.start, token.end, "WORD", name)
+        clauses = tree.Clause(word.start, word.end, word), replace(clause, field=None)
+        nodes = [*filter(None, map(self.read_unfielded, clauses))]
+        return q.any_of(clause.start, clause.end, nodes) if nodes else None
 
     def read_unfielded(self, clause: tree.Clause) -> q.Node | None:
         value, schema = clause.value, self.schema
@@ -159,13 +223,20 @@ class _Checker(Context):
             if value.text in ("*", "*:*") and clause.fuzz is None:
                 return q.Everything(clause.start, clause.end)
             if schema is not None:
-                fields.refuse_disguised_field(schema, value)
+                fields.refuse_disguised_field(schema, value, clause, self.text)
         if schema is None:
             return self.read_on(fields.assumed_field("", value), clause)
+        searched: Sequence[Field] = schema.searched_by_default
+        if not isinstance(value, tree.Token):
+            texts = [field for field in searched if field.kind == FieldType.TEXT]
+            if texts and type(value) is tree.Call and value.name.lower() in ("all", "typeahead"):
+                return every_word(texts, value, clause, self, self.boosted)
+            # Any text fits a range of keywords, so one is never taken to be meant.
+            searched = [field for field in searched if not field.is_keyword]
         nodes: list[q.Node] = []
         dropped = False
         refused: Refusal | None = None
-        for field in schema.searched_by_default:
+        for field in searched:
             try:
                 node = self.read_on(field, clause)
             except Refusal as error:
@@ -183,12 +254,12 @@ class _Checker(Context):
             return node
         if dropped:
             return None
-        if not schema.searched_by_default or (refused and _is_about_form(refused, value)):
+        if not searched or (refused and _is_about_form(refused, value)):
             raise fields.needs_field(schema, value, clause)
         if refused:
             raise refused
         if type(value) is tree.Param:
-            self.warn_empty_parameter(value)
+            self.warn_empty(value)
         return q.Nothing(clause.start, clause.end)
 
     def read_on(self, field: Field, clause: tree.Clause) -> q.Node | None:
@@ -198,15 +269,16 @@ class _Checker(Context):
             self.has_vectors = True
         elif kind is q.Within or kind is q.Nearest:
             self.has_centres = True
-        if self.field_boosts and node and field.name in self.field_boosts and kind is not q.Nothing:
-            return q.Boost(clause.start, clause.end, node, self.field_boosts[field.name])
+        return self.boosted(field, node) if self.field_boosts and node else node
+
+    def boosted(self, field: Field, node: q.Node) -> q.Node:
+        if field.name in self.field_boosts and type(node) is not q.Nothing:
+            return q.Boost(node.start, node.end, node, self.field_boosts[field.name])
         return node
 
     def read_boost(self, token: tree.Token, weight: float) -> float:
-        amount: Any = token.text[1:]
         try:
-            if amount.startswith("$"):
-                amount = self.bound(tree.Param(token.start + 1, token.end, "PARAM", amount))
+            amount = self.amount(token)
             factor = as_number(amount)
             if factor is None or factor < 0:
                 found = f", not {shown(amount)}" if amount != "" else ""
@@ -224,20 +296,10 @@ class _Checker(Context):
         self.diagnostics += refused.diagnostics
         self.errors += len(refused.diagnostics)
 
-    def warn_dropped(self, clause: tree.Node, outcome: str) -> None:
-        typed = self.typed(clause.value if isinstance(clause, tree.Clause) else clause)
-        reason = "stop words" if any(char.isalnum() for char in typed) else "punctuation or symbols"
-        message = f"{quoted(typed)} cannot be searched for: the analyzer indexes no {reason}"
-        self.warn("dropped-clause", clause.span, message, outcome)
-
     def warn_required_in_or(self, prefix: tree.Token) -> None:
         message = "`+` makes this clause required, although it stands beside OR"
         fix = replacement(prefix.span, "")
         self.warn("required-in-or", prefix.span, message, "Remove the `+` or the OR.", fix=fix)
-
-    def warn_empty_parameter(self, param: tree.Param) -> None:
-        message = f"{quoted(param.text)} holds nothing to search for, so it matches no document"
-        self.warn("empty-parameter", param.span, message)
 
     def refuse_ambiguous_minus(self, clause: tree.Clause, prefix: tree.Token, field: Field) -> None:
         value = clause.value
@@ -255,10 +317,8 @@ class _Checker(Context):
             self.report(refusal("two-nearest", extra.span, message, hint))
 
     def refuse_empty(self, query: tree.Query) -> None:
-        dropped = [found.span for found in self.diagnostics if found.rule == "dropped-clause"]
-        self.diagnostics[:] = [each for each in self.diagnostics if each.rule != "dropped-clause"]
-        words = ", ".join(quoted(self.text[slice(*span)]) for span in dropped[:10])
-        message = f"Nothing is left to search for without {words}"
+        dropped, self.dropped = self.dropped, []
+        message = f"Nothing is left to search for without {_listed(self.text, dropped)}"
         hint = "The analyzer indexes no stop words, punctuation or symbols."
         span = Span(dropped[0].start, dropped[-1].end) if dropped else query.span
         self.report(refusal("nothing-to-search", span, message, hint))

@@ -52,11 +52,21 @@ class Context:
     ) -> None:
         self.diagnostics.append(Diagnostic(rule, "warning", span, message, hints, fix))
 
-    def bound(self, param: tree.Param) -> Any:
+    def warn_empty(self, value: tree.Node) -> None:
+        typed = quoted(self.typed(value))
+        message = f"{typed} holds nothing to search for, so it matches no document"
+        self.warn("empty-parameter", value.span, message)
+
+    def bound(self, param: tree.Param, *, on_text: bool = False) -> Any:
         """A parameter's value, with NumPy's types turned into Python's."""
+        if not on_text and param.text[-1] == "*":
+            message = f"{quoted(param.text)} is a prefix, which only a clause on text can be"
+            raise refusal("bad-parameter", param.span, message, "Remove the `*`.")
         if self.params is None:
             raise Refusal
         value = self.params.get(param.name)
+        if value is None and param.text[0] != "$":
+            raise refusal("unbound-parameter", param.span, f"{quoted(param.text)} is None")
         if value is None:
             meant = None if param.name in self.params else closest(param.name, self.params)
             raise refusal(
@@ -67,7 +77,18 @@ class Context:
                 "To search for the text itself, write `\\$`.",
                 fix=replacement(param.span, "$" + meant) if meant else None,
             )
-        return value.tolist() if hasattr(value, "tolist") else value
+        if not hasattr(value, "tolist"):
+            return value
+        from laurus_dsl.schema.values import plain
+
+        return plain(value)
+
+    def amount(self, token: tree.Token) -> Any:
+        """What follows a `^` or a `~`: its text, or the value of a parameter."""
+        text = token.text[1:]
+        if text.startswith(("$", "{")):
+            return self.bound(tree.Param(token.start + 1, token.end, "PARAM", text))
+        return text
 
     def value(self, item: tree.Item) -> Any:
         """The text of a word or a quoted string, or the value of a parameter."""

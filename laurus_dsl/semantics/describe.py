@@ -15,6 +15,8 @@ def describe(node: q.Node) -> str:
     match node:
         case q.Bool():
             return "all of" if node.must else "any of" if node.should else "every document"
+        case q.AtLeast():
+            return f"at least {node.count} of"
         case q.Boost():
             return f"{describe(node.node)}, counting {node.factor:g} times"
         case q.Everything():
@@ -34,7 +36,7 @@ def _condition(
             return f"{'is' if leaf.field.is_keyword else 'has the word'} {quoted(leaf.token)}"
         case q.Phrase():
             gaps = f", with up to {leaf.slop} more in each gap" if leaf.slop else ""
-            return f"has the words {quoted(' '.join(leaf.tokens))} in a row{gaps}"
+            return f"has the words {quoted(' '.join(leaf.words or leaf.tokens))} in a row{gaps}"
         case q.Unanalysed():
             form = "the word" if leaf.slop is None else "the phrase"
             return f"has {form} {quoted(leaf.text)}, as the engine analyses it"
@@ -45,6 +47,14 @@ def _condition(
         case q.Pattern():
             pattern = quoted(" ".join("".join(glob) for glob in leaf.globs))
             return f"{'is' if leaf.field.is_keyword else 'has words'} like {pattern}"
+        case q.Regex():
+            subject = "matches" if leaf.field.is_keyword else "has a word that matches"
+            return f"{subject} the regular expression {quoted(leaf.pattern.partition(')')[2])}"
+        case q.KeywordRange():
+            low = ("at or after" if leaf.low_inclusive else "after", leaf.low)
+            high = ("at or before" if leaf.high_inclusive else "before", leaf.high)
+            sides = (f"{side} {quoted(bound)}" for side, bound in (low, high) if bound is not None)
+            return "sorts " + " and ".join(sides)
         case q.Range():
             return "is " + _range(leaf)
         case q.Flag():

@@ -2,18 +2,21 @@
 
 import re
 
+from msgspec.structs import replace
+
 from laurus_dsl.diagnostics import Span, closest, quoted, replacement
 from laurus_dsl.schema.analysis import KEYWORD, OPAQUE
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, ORDERED_KINDS, VECTOR_KINDS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
-from laurus_dsl.semantics.context import Refusal, refusal
+from laurus_dsl.semantics.context import Context, Refusal, refusal
 from laurus_dsl.semantics.geo import function_of
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.quoting import quote
 
+EXISTS = "_exists_"
 _EXAMPLES: dict[FieldType, tuple[str, ...]] = {
     FieldType.TEXT: ("word", '"a phrase"', "wor*"),
     FieldType.INTEGER: ("5", "[1 TO 5]", ">5"),
@@ -28,11 +31,38 @@ _EXAMPLES: dict[FieldType, tuple[str, ...]] = {
 _VECTOR_EXAMPLES = ('"some text"', "[0.1, 0.2, …]", 'doc("id")')
 _FORMS = {tree.Range: "a range", tree.Comparison: "a range", tree.Vector: "a list of numbers"}
 _OTHERS_WORK = "The index's other fields can be searched as usual."
-_before_sign = re.compile(r"([^:：<>=]+)(?:[:：](?!//)|==?|(?=[<>]))").match
+_before_sign = re.compile(r"([^:：<>=!]+)(?:(!==?|<>)|[:：](?!//)|==?|(?=[<>]))").match
 
 
-def unknown_field(schema: Schema, name: str, token: tree.Token) -> Refusal:
-    span = Span(token.start, token.start + len(name))
+def exists_clause(
+    schema: Schema | None, clause: tree.Clause, context: Context
+) -> tuple[Field, tree.Clause]:
+    """`_exists_:owner` as the field and the clause of `owner:*`."""
+    value = clause.value
+    if not isinstance(value, (tree.Word, tree.Quoted, tree.Param)) or clause.fuzz:
+        message = f"`{EXISTS}` takes the name of a field"
+        raise refusal("wrong-form", clause.span, message, f"Write `{EXISTS}:title`.")
+    name, star = str(context.value(value)), tree.Word(value.start, value.end, "VALUE", "*")
+    if schema and name not in schema.queryable:
+        raise unknown_field(schema, name, value.span)
+    field = schema.queryable[name] if schema else assumed_field(name, star)
+    return field, replace(clause, value=star)
+
+
+def is_label(schema: Schema, clause: tree.Clause, token: tree.Token) -> bool:
+    """Whether a name and colon read as prose: a space follows, and no field has a like name."""
+    is_spaced = clause.field is token and token.end < clause.value.start
+    is_text = isinstance(clause.value, (tree.Word, tree.Quoted)) and clause.prefix is None
+    if not (is_spaced and is_text):
+        return False
+    from rapidfuzz.distance.OSA import distance
+
+    name = token.text[:-1].rstrip().casefold()
+    most_typos = 1 + (len(name) > 5)
+    return all(distance(name, other.casefold()) > most_typos for other in schema.queryable)
+
+
+def unknown_field(schema: Schema, name: str, span: Span) -> Refusal:
     names = [field.name for field in schema.queryable.values() if field.addressable]
     meant = closest(name, names)
     listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
@@ -64,6 +94,8 @@ def wrong_form(field: Field, value: tree.Value, clause: tree.Node, form: str = "
     hints = [f"It takes forms like {', '.join(examples)}."]
     if field.kind == FieldType.TEXT and not isinstance(value, tree.Call):
         hints.append("To search for the characters themselves, put them in double quotes.")
+    if field.is_analysed and form == "a range":
+        hints.append("Only a keyword field takes a range of text.")
     article = "an" if field.label[0] == "I" else "a"
     message = f"{quoted(field.name)} is {article} {field.label} field and does not take {form}"
     return refusal("wrong-form", clause.span, message, *hints)
@@ -83,19 +115,25 @@ def needs_field(schema: Schema, value: tree.Value, clause: tree.Node) -> Refusal
     return refusal("missing-field", clause.span, message, *hints, fix=fix)
 
 
-def refuse_disguised_field(schema: Schema, word: tree.Word) -> None:
+def refuse_disguised_field(schema: Schema, word: tree.Word, clause: tree.Clause, text: str) -> None:
     """`year>2020` and `my-field:x` are words by the grammar, which their author did not mean."""
     parts = _before_sign(word.text)
-    if parts is None or parts[1] not in schema.fields or parts.end() == len(word.text):
+    if parts is None or (name := tree.unescape(parts[1])) not in schema.fields:
         return
-    name, as_text = parts[1], f"To search for the text, write {quoted(quote(word.content))}."
+    if parts.end() == len(word.text) and not text.startswith(('"', "“", "「"), word.end):
+        return
+    as_text = f"To search for the text, write {quoted(quote(word.content))}."
     if not schema.fields[name].addressable:
         message = f"A query cannot name the field {quoted(name)}"
         hint = "Field names have only ASCII letters, digits, `_` and `.`."
         raise refusal("unsupported-field", word.span, message, hint, as_text)
-    meant = f"{name}:{word.text[parts.end() :]}"
+    meant = f"{'-' if parts[2] else ''}{name}:{word.text[parts.end() :]}"
     message = f"{quoted(name)} is a field, so a colon must follow it"
-    fix = replacement(word.span, meant)
+    if name != parts[1]:
+        message = f"The name of the field {quoted(name)} takes no backslash"
+    if parts[2]:
+        message = f"`{parts[2]}` is no operator: a `-` before the field prohibits a value"
+    fix = None if parts[2] and clause.prefix else replacement(word.span, meant)
     raise refusal("missing-colon", word.span, message, f"Write {quoted(meant)}.", as_text, fix=fix)
 
 
@@ -111,6 +149,8 @@ def assumed_field(name: str, value: tree.Value) -> Field:
         texts = [b.content for b in bounds if isinstance(b, (tree.Word, tree.Quoted))]
         dated = any(as_number(t) is None and (t[:1].isdigit() or t[:3] == "now") for t in texts)
         kind = FieldType.DATETIME if dated else FieldType.FLOAT
+        if name and any(as_number(t) is None and t[:1].isalpha() and t[:3] != "now" for t in texts):
+            return Field(name, FieldType.TEXT, {}, analyzer=KEYWORD)
     # Only a keyword can be empty, and to drop `owner:""` would be to call it an error.
     is_empty = bool(name) and isinstance(value, tree.Quoted) and not value.content
     return Field(name, kind, {}, analyzer=KEYWORD if is_empty else OPAQUE)

@@ -34,7 +34,7 @@ def function_of(call: tree.Call) -> Function:
 
 def document_value(call: tree.Call, field: Field, context: Context) -> q.DocumentValue:
     if len(call.arguments) != 1:
-        raise _wrong_count(call)
+        raise wrong_count(call)
     if not (field.stored or field.is_vector):
         message = f"`doc` cannot read {quoted(field.name)}, which is not stored"
         raise refusal("field-not-stored", call.span, message)
@@ -48,12 +48,12 @@ def geo_clause(field: Field, call: tree.Call, clause: tree.Node, context: Contex
     point: Callable[[Sequence[tree.Item]], Any] = partial(_point, field, context=context)
     if name.endswith("bbox"):
         if len(items) != 2 * size and not (len(items) == 2 and all(map(_may_be_point, items))):
-            raise _wrong_count(call)
+            raise wrong_count(call)
         half = len(items) // 2
         low, high = read_all(lambda: point(items[:half]), lambda: point(items[half:]))
         return _box(field, low, high, call, clause)
     if len(items) != size + 1 and not (len(items) == 2 and _may_be_point(items[0])):
-        raise _wrong_count(call, _CENTRES)
+        raise wrong_count(call, _CENTRES)
     last = items[-1]
     read_last: Callable[[Any, Span], Any] = _count if name == "geo3d_nearest" else _radius
     centre, extent = read_all(
@@ -68,7 +68,7 @@ def _may_be_point(item: tree.Item) -> bool:
     return isinstance(item, (tree.Call, tree.Param))
 
 
-def _wrong_count(call: tree.Call, *hints: str) -> Refusal:
+def wrong_count(call: tree.Call, *hints: str) -> Refusal:
     function = function_of(call)
     wanted = "2 or 3" if function.name == "wgs84" else len(function.parameters)
     noun = "argument" if wanted == 1 else "arguments"
@@ -102,7 +102,7 @@ def _point(field: Field, items: Sequence[tree.Item], context: Context) -> q.Poin
         if function.name != "wgs84":
             raise refusal("bad-arguments", first.span, f"`{function.name}` is no point", _CENTRES)
         if len(first.arguments) not in (2, 3):
-            raise _wrong_count(first)
+            raise wrong_count(first)
         items, in_degrees = first.arguments, True
     if len(items) == 1:
         values, in_degrees = _bound_point(field, context.value(first), first.span)

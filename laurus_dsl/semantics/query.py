@@ -42,20 +42,27 @@ class Term(Leaf, frozen=True):
 
 
 class Phrase(Leaf, frozen=True):
-    """Tokens in order, with up to `slop` others in each gap."""
+    """Tokens in order, with up to `slop` others in each gap. Any choice of places will do.
+
+    `words` is given where the index has no stop words and the stored text does. It is the phrase
+    with its stop words, which must stand so among `analyzer.split(text)`.
+    """
 
     tokens: Sequence[str]
     slop: int = 0
+    words: Sequence[str] = ()
 
 
 class Unanalysed(Leaf, frozen=True):
-    """Text for an analyzer that only the engine can run; `slop` is None unless it is a phrase."""
+    """Text that the engine must analyse itself; `slop` is None if it is a single token."""
 
     text: str
     slop: int | None = None
 
 
 class Fuzzy(Leaf, frozen=True):
+    """Tokens within `distance` edits. The exact one ranks first, then those with fewer edits."""
+
     token: str
     distance: int
 
@@ -64,6 +71,26 @@ class Pattern(Leaf, frozen=True):
     """Adjacent tokens, each matching its glob."""
 
     globs: tuple[Glob, ...]
+    #: Whether the stop words of the stored text match too: `th*` on the way to typing "the".
+    with_stop_words: bool = False
+
+
+class Regex(Leaf, frozen=True):
+    """Whole tokens that match `pattern`, which Rust's `regex` and Python's `re` read alike.
+
+    It has no back-reference or look-around, so that an automaton can match it in linear time.
+    """
+
+    pattern: str
+
+
+class KeywordRange(Leaf, frozen=True):
+    """Keywords between two bounds, None where open, in the order of code points."""
+
+    low: str | None
+    high: str | None
+    low_inclusive: bool
+    high_inclusive: bool
 
 
 class Range(Leaf, frozen=True):
@@ -159,11 +186,27 @@ class Bool(Spanned, frozen=True):
         return replace(self, must=children[:a], should=children[a:b], must_not=children[b:])
 
 
-TextLeaf = Term | Phrase | Unanalysed | Fuzzy | Pattern  # A plain union, for `isinstance`.
+class AtLeast(Spanned, frozen=True):
+    """Matches where `count` or more of `should` do. Every clause that matches adds to the score."""
+
+    should: Sequence[Node]
+    count: int
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return self.should
+
+    def with_children(self, children: Sequence[Node]) -> Self:
+        return replace(self, should=children)
+
+
+# Plain unions, for `isinstance`.
+TextLeaf = Term | Phrase | Unanalysed | Fuzzy | Pattern | Regex | KeywordRange
+Branch = Boost | Bool | AtLeast
 type GeoLeaf = Within | Box | Nearest
 type Node = (
     TextLeaf | Range | Flag | Exists | GeoLeaf | Similar | Everything | Nothing | Unknown
-) | (Boost | Bool)
+) | Branch
 
 
 class TypedQuery(Struct, frozen=True):
@@ -175,6 +218,8 @@ class TypedQuery(Struct, frozen=True):
     vector_required: bool = False
     #: Whether `lexical` has a distance or nearest clause anywhere.
     has_centres: bool = False
+    #: The clauses that the analyzer leaves nothing of, in some default field or in all.
+    dropped: Sequence[Span] = ()
 
 
 def positive_children(node: Node) -> Sequence[Node]:
@@ -183,7 +228,7 @@ def positive_children(node: Node) -> Sequence[Node]:
 
 def leaves(node: Node, *, positive_only: bool = False) -> Iterator[Node]:
     nodes = walk(node, positive_children) if positive_only else walk(node)
-    return (each for each in nodes if not isinstance(each, (Bool, Boost)))
+    return (each for each in nodes if not isinstance(each, Branch))
 
 
 def ranks_by_text(node: Node) -> bool:
@@ -198,7 +243,7 @@ def binding_clauses(node: Node) -> Sequence[Node]:
     """The children that every match must satisfy: the required ones, or a lone optional one."""
     if isinstance(node, Bool):
         return node.must or (node.should if len(node.should) == 1 else ())
-    return node.children
+    return node.children if isinstance(node, Boost) else ()
 
 
 def required_nearest(node: Node) -> list[Nearest]:

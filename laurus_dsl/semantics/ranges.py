@@ -1,4 +1,4 @@
-"""Clauses on numbers, dates and booleans."""
+"""Clauses on numbers, dates and booleans, and ranges of keywords."""
 
 from functools import partial
 from math import ceil, floor, inf, nextafter
@@ -12,6 +12,7 @@ from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
 from laurus_dsl.semantics.dates import read_date
 from laurus_dsl.semantics.numbers import read_number
+from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
 
 _Extent = tuple[float, float]
@@ -68,6 +69,32 @@ def in_range(field: Field, value: tree.Range, clause: tree.Node, context: Contex
     return _range(field, low, high, clause, context)
 
 
+def keyword_range(
+    field: Field, value: tree.Range | tree.Comparison, clause: tree.Node, context: Context
+) -> q.Node:
+    def bound(item: tree.Item) -> str | None:
+        if type(item) is tree.Word and item.text == "*":
+            return None
+        return field.analyzer.fold(bound_text(context.value(item), item.span))
+
+    if isinstance(value, tree.Range):
+        low, high = bound(value.low), bound(value.high)
+        takes_low, takes_high = value.low_inclusive, value.high_inclusive
+        if low is not None and high is not None and low > high:
+            raise _inverted(
+                value, context, "Keywords sort as text: `10` before `9`, `Z` before `a`."
+            )
+    else:
+        only, operator = bound(value.bound), value.operator.text
+        low, high = (only, None) if operator[0] == ">" else (None, only)
+        takes_low = takes_high = "=" in operator
+    if low is None and high is None:
+        return q.Exists(clause.start, clause.end, field)
+    if low == high and not (takes_low and takes_high):
+        return _empty(clause, context)
+    return q.KeywordRange(clause.start, clause.end, field, low, high, takes_low, takes_high)
+
+
 def _side(field: Field, item: tree.Item, context: Context) -> _Extent | None:
     if type(item) is tree.Word and item.text == "*":
         return None
@@ -90,14 +117,19 @@ def _range(
     field: Field, low: float | None, high: float | None, clause: tree.Node, context: Context
 ) -> q.Node:
     if low == inf or high == -inf or (low is not None and high is not None and low > high):
-        hint = "`[` and `]` take a bound in; `{` and `}` leave it out."
-        context.warn("empty-range", clause.span, "No value lies in this range", hint)
-        return q.Nothing(clause.start, clause.end)
+        return _empty(clause, context)
     return q.Range(clause.start, clause.end, field, low, high)
 
 
-def _inverted(value: tree.Range, context: Context) -> Refusal:
+def _empty(clause: tree.Node, context: Context) -> q.Nothing:
+    hint = "`[` and `]` take a bound in; `{` and `}` leave it out."
+    context.warn("empty-range", clause.span, "No value lies in this range", hint)
+    return q.Nothing(clause.start, clause.end)
+
+
+def _inverted(value: tree.Range, context: Context, *hints: str) -> Refusal:
     low, high = context.typed(value.low), context.typed(value.high)
     fix = Fix("Swap the bounds", (Edit(value.low.span, high), Edit(value.high.span, low)))
     message = f"This range runs backwards: {quoted(low)} is above {quoted(high)}"
-    return refusal("inverted-range", value.span, message, "Put the lower bound first.", fix=fix)
+    hints = ("Put the lower bound first.", *hints)
+    return refusal("inverted-range", value.span, message, *hints, fix=fix)

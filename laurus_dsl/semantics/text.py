@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from laurus_dsl.diagnostics import Span, quoted, replacement
 from laurus_dsl.schema.analysis import Analyzer
 from laurus_dsl.schema.fields import Field
@@ -12,7 +14,8 @@ from laurus_dsl.semantics.numbers import read_whole
 from laurus_dsl.syntax import tree
 
 _glob_parts = re.compile(r"((?:\\.|[^*?\\])*+)([*?]*+)", re.DOTALL).findall
-_bound_words = re.compile(r'[^\s()\[\]{}"“”「」^~]+').findall
+_MOST_SPELLINGS = 16
+words_in = re.compile(r'[^\s()\[\]{}"“”「」^~]+').findall
 # Hangul jamo; 々 to 〇; kana to the unified ideographs; Hangul; compatibility and half-width forms.
 _CJK = (
     (0x1100, 0x11FF),
@@ -31,6 +34,11 @@ def has_cjk(text: str) -> bool:
     )
 
 
+def is_question(word: str) -> bool:
+    """Whether the word's only wildcard is a `?` that ends it, and so is punctuation."""
+    return "?" in word and re.fullmatch(r"[^*?]*+\?[.,;:!'’]*+", word) is not None
+
+
 def has_wildcard(word: str) -> bool:
     return ("*" in word or "?" in word) and any(wild for _, wild in _glob_parts(word))
 
@@ -38,8 +46,11 @@ def has_wildcard(word: str) -> bool:
 def word(field: Field, text: str, start: int, end: int) -> q.Node | None:
     """The clause for a word, or None if the analyzer leaves nothing of it."""
     analyzer = field.analyzer
+    if analyzer.tokenizer != "opaque" and text.isascii() and text.isalnum():  # Most words.
+        token = text.lower() if analyzer.lowercase else text
+        return None if token in analyzer.stop_words else q.Term(start, end, field, token)
     if analyzer.tokenizer == "opaque":
-        return q.Unanalysed(start, end, field, text)
+        return _unanalysed(field, text, None, start, end)
     tokens = analyzer.tokens(text)
     if analyzer.tokenizer == "words" and not text.isascii() and any(map(has_cjk, tokens)):
         globs = tuple(("", "*", t, "*", "") if has_cjk(t) else (t,) for t in tokens)
@@ -48,9 +59,28 @@ def word(field: Field, text: str, start: int, end: int) -> q.Node | None:
 
 
 def phrase(field: Field, text: str, slop: int, start: int, end: int) -> q.Node | None:
-    if field.analyzer.modelled:
-        return _sequence(field, text, field.analyzer.tokens(text), slop, start, end)
-    return q.Unanalysed(start, end, field, text, slop) if text.strip() else None
+    analyzer = field.analyzer
+    if analyzer.tokenizer == "opaque":
+        return _unanalysed(field, text, slop, start, end) if text.strip() else None
+    words = analyzer.split(text)
+    tokens = analyzer.without_stop_words(words)
+    if tokens and len(words) > 1 and analyzer.stop_words and field.stored:
+        return q.Phrase(start, end, field, tokens, slop, words)
+    return _sequence(field, text, tokens, slop, start, end)
+
+
+def _unanalysed(field: Field, text: str, slop: int | None, start: int, end: int) -> q.Node | None:
+    """Text whose tokens would change if they were analysed again, so it is sent as it is.
+
+    As a phrase it is right however it splits, so only a known single token is a word.
+    """
+    if (pipeline := field.analyzer.pipeline) is None:
+        return q.Unanalysed(start, end, field, text, slop)
+    if not (tokens := pipeline.tokens(text)):
+        return None
+    if len(tokens) > 1 or not pipeline.is_exact:
+        slop = (slop or 0) + pipeline.slack
+    return q.Unanalysed(start, end, field, text, slop)
 
 
 def _sequence(
@@ -69,7 +99,7 @@ def fuzzy(field: Field, text: str, distance: int, start: int, end: int) -> q.Nod
     # A stop word is not indexed, but words near it are.
     tokens = (analyzer.tokens(text) or analyzer.split(text)) if analyzer.modelled else [text]
     if distance == 0 and analyzer.modelled:
-        return phrase(field, text, 0, start, end)
+        return _sequence(field, text, analyzer.tokens(text), 0, start, end)
     nodes = [q.Fuzzy(start, end, field, token, distance) for token in tokens]
     return None if not nodes else nodes[0] if len(nodes) == 1 else q.Bool(start, end, nodes)
 
@@ -83,14 +113,46 @@ def pattern(field: Field, typed: str, start: int, end: int) -> q.Node | None:
         glob += (tree.unescape(literal), "?" * wildcards.count("?") + "*" * ("*" in wildcards))
         if not wildcards:
             break
-    glob.pop()
+    return _glob_clause(field, glob[:-1], start, end)
+
+
+def prefix(field: Field, text: str, start: int, end: int) -> q.Node | None:
+    """The clause for the start of a word. It also finds all that the whole word would."""
+    analyzer = field.analyzer
+    node = _glob_clause(field, [text, "*", ""], start, end) if text else None
+    if type(node) is q.Pattern and field.stored and len(node.globs) == 1:
+        begun = node.globs[0][0]
+        node = replace(node, with_stop_words=any(w.startswith(begun) for w in analyzer.stop_words))
+    if node and field.is_analysed and (has_cjk(text) or not analyzer.modelled):
+        return q.any_of(start, end, [*filter(None, (node, word(field, text, start, end)))])
+    return node
+
+
+def _glob_clause(field: Field, glob: list[str], start: int, end: int) -> q.Node | None:
     analyzer = field.analyzer
     if analyzer.tokenizer in ("whole", "opaque"):
-        return q.Pattern(start, end, field, (tuple(map(analyzer.fold, glob)),))
-    globs = _split_glob(glob, analyzer)
-    if any(len(piece) > 1 for piece in globs):
-        return q.Pattern(start, end, field, tuple(globs))
-    return _sequence(field, typed, [piece[0] for piece in globs], 0, start, end)
+        globs = [tuple(map(analyzer.fold, glob))]
+    else:
+        globs = _split_glob(glob, analyzer)
+    if all(len(piece) == 1 for piece in globs):
+        return _sequence(field, "*", [piece[0] for piece in globs], 0, start, end)
+    spellings = _with_either_sigma(globs) if analyzer.lowercase else [globs]
+    return q.any_of(start, end, [q.Pattern(start, end, field, tuple(each)) for each in spellings])
+
+
+def _with_either_sigma(globs: list[q.Glob]) -> list[list[q.Glob]]:
+    """Σ is ς at the end of a word and σ inside it, and beside a wildcard it may be either."""
+    spellings = [globs]
+    for at, glob in enumerate(globs):
+        for place in range(0, len(glob), 2):
+            part = glob[place]
+            is_open = place + 1 < len(glob) or (place > 0 and len(part) == 1)
+            if is_open and part.endswith(("σ", "ς")) and len(spellings) < _MOST_SPELLINGS:
+                other = part[:-1] + ("σ" if part[-1] == "ς" else "ς")
+                for each in [list(spelling) for spelling in spellings]:
+                    each[at] = (*each[at][:place], other, *each[at][place + 1 :])
+                    spellings.append(each)
+    return spellings
 
 
 def _split_glob(glob: list[str], analyzer: Analyzer) -> list[q.Glob]:
@@ -117,11 +179,9 @@ def _split_glob(glob: list[str], analyzer: Analyzer) -> list[q.Glob]:
 
 def read_fuzz(token: tree.Token, is_phrase: bool, context: Context) -> int:
     """The slop of a phrase or the edit distance of a word."""
-    amount: Any = token.text[1:]
-    if not amount:
+    if token.text == "~":
         return 0 if is_phrase else 2
-    if amount[0] == "$":
-        amount = context.bound(tree.Param(token.start + 1, token.end, "PARAM", amount))
+    amount = context.amount(token)
     if is_phrase:
         return read_whole(amount, token.span, "The slop of a phrase", 0, 2**32 - 1)
     if isinstance(amount, str) and "." in amount:
@@ -143,15 +203,3 @@ def bound_text(value: Any, span: Span) -> str:
     except ValueError:
         raise refusal("bad-parameter", span, "This value is not valid Unicode text") from None
     return text
-
-
-def bound_words(field: Field, text: str, distance: int | None, start: int, end: int) -> q.Node:
-    """A bound string: any of its words on analysed text, and the exact value on a keyword."""
-    words = [text] if field.is_keyword else dict.fromkeys(_bound_words(text))
-    nodes = (
-        word(field, each, start, end)
-        if distance is None
-        else fuzzy(field, each, distance, start, end)
-        for each in words
-    )
-    return q.any_of(start, end, [node for node in nodes if node is not None])

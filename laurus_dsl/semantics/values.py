@@ -8,9 +8,11 @@ from laurus_dsl.schema.fields import ORDERED_KINDS, Field
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics import ranges, text
-from laurus_dsl.semantics.context import Context, refusal
+from laurus_dsl.semantics.context import Context, Refusal, refusal
 from laurus_dsl.semantics.fields import unsearchable, wrong_form
 from laurus_dsl.semantics.geo import function_of, geo_clause
+from laurus_dsl.semantics.regexes import read_regex
+from laurus_dsl.semantics.search_box import every_word
 from laurus_dsl.semantics.vectors import similar
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
@@ -26,9 +28,13 @@ def read_value(
     if not field.indexed:
         raise unsearchable(field, clause.span)
     if kind == FieldType.TEXT and isinstance(value, _SCALARS):
+        if type(value) is tree.Word and clause.fuzz is None and value.text.isalnum():
+            return text.word(field, value.text, clause.start, clause.end)
         return _on_text(field, value, clause, context)
     if isinstance(value, tree.Call):
         function = function_of(value)
+        if function.field_kind == kind == FieldType.TEXT:
+            return every_word([field], value, clause, context)
         if function.field_kind == kind:
             return geo_clause(field, value, clause, context)
         if function.name == "wgs84":
@@ -36,6 +42,8 @@ def read_value(
             raise refusal("bad-arguments", value.span, "`wgs84` is a point, not a clause", hint)
         if function.name == "doc" and field.is_vector:
             return similar(field, value, clause, embeddable, context)
+    if field.is_keyword and isinstance(value, (tree.Range, tree.Comparison)):
+        return ranges.keyword_range(field, value, clause, context)
     if kind in ORDERED_KINDS:
         if isinstance(value, tree.Range):
             return ranges.in_range(field, value, clause, context)
@@ -45,6 +53,8 @@ def read_value(
         raise unsearchable(field, clause.span)
     if clause.fuzz is not None:
         raise wrong_form(field, value, clause, "`~`")
+    if type(value) is tree.Regex:
+        raise wrong_form(field, value, clause, "a regular expression")
     if isinstance(value, tree.Word) and value.text == "*":
         if field.is_vector:
             raise wrong_form(field, value, clause, "`*`")
@@ -69,12 +79,11 @@ def _on_text(
 ) -> q.Node | None:
     start, end, fuzz = clause.start, clause.end, clause.fuzz
     if isinstance(value, tree.Word):
-        if fuzz is None and value.text.isalnum():  # No wildcard and no backslash.
-            return text.word(field, value.text, start, end)
-        if text.has_wildcard(value.text):
+        if type(value) is tree.Regex:
+            return read_regex(field, value, clause, context)
+        if text.has_wildcard(value.text) and (field.is_keyword or not text.is_question(value.text)):
             if fuzz is not None:
-                message = f"{quoted(value.text)} cannot be both a wildcard and fuzzy"
-                raise refusal("wrong-form", clause.span, message, "Keep the wildcard or the `~`.")
+                raise _wild_and_fuzzy(value, clause)
             return text.pattern(field, value.text, start, end)
         if fuzz is None:
             return text.word(field, value.content, start, end)
@@ -82,7 +91,32 @@ def _on_text(
     if isinstance(value, tree.Quoted):
         amount = text.read_fuzz(fuzz, True, context) if fuzz else 0
         return text.phrase(field, value.content, amount, start, end)
-    distance = text.read_fuzz(fuzz, False, context) if fuzz else None
-    texts = (text.bound_text(item, value.span) for item in _items(context.bound(value)))
-    nodes = [text.bound_words(field, each, distance, start, end) for each in dict.fromkeys(texts)]
-    return q.any_of(start, end, [node for node in nodes if not isinstance(node, q.Nothing)])
+    return _bound(field, value, clause, context)
+
+
+def _wild_and_fuzzy(value: tree.Token, clause: tree.Clause) -> Refusal:
+    message = f"{quoted(value.text)} cannot be both a wildcard and fuzzy"
+    return refusal("wrong-form", clause.span, message, "Keep the wildcard or the `~`.")
+
+
+def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Context) -> q.Node:
+    start, end, fuzz = clause.start, clause.end, clause.fuzz
+    is_phrase, is_prefix = value.text[0] == '"', value.text[-1] == "*"
+    if fuzz and is_prefix:
+        raise _wild_and_fuzzy(value, clause)
+    amount = text.read_fuzz(fuzz, is_phrase, context) if fuzz else 0
+
+    def read(each: str) -> q.Node | None:
+        if is_phrase:
+            return text.phrase(field, each, amount, start, end)
+        if fuzz:
+            return text.fuzzy(field, each, amount, start, end)
+        return (text.prefix if is_prefix else text.word)(field, each, start, end)
+
+    items = _items(context.bound(value, on_text=True))
+    found = []
+    for each in dict.fromkeys(text.bound_text(item, value.span) for item in items):
+        words = [each] if is_phrase or field.is_keyword else dict.fromkeys(text.words_in(each))
+        if nodes := [*filter(None, map(read, words))]:
+            found.append(q.any_of(start, end, nodes))
+    return q.any_of(start, end, found)

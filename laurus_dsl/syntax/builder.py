@@ -91,6 +91,10 @@ class Builder:
     def group(self, parts: list[Any]) -> Group:
         return Group(parts[0].start, parts[2].end, parts[1])
 
+    def one_of(self, parts: list[Any]) -> Group:
+        opener, members, closer = parts
+        return Group(opener.start, closer.end, [Clause(m.start, m.end, m) for m in members])
+
     def range(self, parts: list[Any]) -> Range:
         opener, low, _, high, closer = parts
         return Range(opener.start, closer.end, low, high, opener.text == "[", closer.text == "]")
@@ -106,5 +110,5 @@ class Builder:
 
     def next_item(self, parts: list[Any]) -> list[Item]:
         items: list[Item] = parts[0]
-        items.append(parts[2])
+        items.append(parts[-1])
         return items

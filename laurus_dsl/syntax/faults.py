@@ -5,9 +5,9 @@ from laurus_dsl.syntax.builder import TwoPrefixes
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT
 from laurus_dsl.syntax.quoting import quote
 from laurus_dsl.syntax.runtime import END, Stuck, runtime
-from laurus_dsl.syntax.tree import Token
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
 
-_CLOSERS = {"LPAR": ")", "FUNCTION": ")", "LSQB": "]", "LBRACE": "}"}
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "“": "”", "「": "」"}
 _AS_TEXT = "To search for it as text, put it in double quotes."
 _RANGES = "A range is written `[1 TO 5]`, `[* TO 5]` or `>=1`."
@@ -28,11 +28,13 @@ def unknown_function(function: Token) -> Diagnostic:
     return Diagnostic("unknown-function", "error", span, message, tuple(hints), fix)
 
 
-def describe(text: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
+def describe(text: str, spelled: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
+    """`text` is what the lexer read, and `spelled` is how messages show it."""
     if isinstance(fault, TwoPrefixes):
         return _two_prefixes(fault.span)
     position = len(text) - len(text[fault.position :].lstrip())
-    found = runtime().token_at(text, position)
+    if found := runtime().token_at(text, position):
+        found.text = spelled[found.start : found.end]
     # Finished constructs have become nodes, so the tokens left on the stack are still open.
     pending = [value for value in fault.state.value_stack if isinstance(value, Token)]
     last = pending[-1] if pending and pending[-1].end == fault.position else None
@@ -55,9 +57,9 @@ def describe(text: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
 def _innermost_open(pending: list[Token]) -> Token | None:
     opened: list[Token] = []
     for token in pending:
-        if token.type in _CLOSERS:
+        if token.type in BRACKETS:
             opened.append(token)
-        elif token.type in ("RPAR", "RSQB", "RBRACE") and opened:
+        elif token.type in CLOSERS and opened:
             opened.pop()
     return opened[-1] if opened else None
 
@@ -68,7 +70,7 @@ def _two_prefixes(span: Span) -> Diagnostic:
 
 
 def _unclosed(text: str, opener: Token) -> Diagnostic:
-    closer = _CLOSERS[opener.type]
+    closer = _CLOSING[opener.text[-1]]
     end = len(text.rstrip())
     fix = replacement(Span(end, end), closer) if opener.type == "LPAR" else None
     span = Span(opener.end - 1, opener.end)
@@ -96,6 +98,8 @@ def _unreadable(text: str, position: int) -> Diagnostic:
 
 def _inside_brackets(opener: Token, found: Token, last: Token | None) -> Diagnostic:
     what = quoted(found.text)
+    if opener.type == "IN":
+        return _error(found.span, f"Expected a value, not {what}", "Write `state IN (open, held)`.")
     if opener.type != "FUNCTION":
         hints = (_RANGES, 'Quote a date that has a space: `"2024-03-05 12:00"`.', _AS_TEXT)
         return _error(found.span, f"These brackets cannot hold {what} here", *hints)
@@ -116,7 +120,7 @@ def _nothing_after(last: Token, found: Token) -> Diagnostic:
         hint = f"{quoted(last.text + '*')} matches the documents that have a value."
         return _error(last.span, f"{quoted(last.text)} needs a value after it", hint)
     if last.type == "COMPARE":
-        return _error(last.span, f"`{last.text}` needs a number or a date after it", _AS_TEXT)
+        return _error(last.span, f"`{last.text}` needs a value after it", _AS_TEXT)
     return _lone_operator(last, "after")
 
 
@@ -132,12 +136,12 @@ def _out_of_place(found: Token, last: Token | None) -> Diagnostic:
     if found.type == "RPAR" and last and last.type == "LPAR":
         span = Span(last.start, found.end)
         return _error(span, "These parentheses are empty", fix=replacement(span, ""))
-    if found.type in ("RPAR", "RSQB", "RBRACE"):
+    if found.type in CLOSERS:
         message = f"This `{found.text}` closes nothing"
         return _error(found.span, message, _AS_TEXT, fix=replacement(found.span, ""))
     if found.text.startswith("~"):
         hint = 'It comes before any boost: `roam~1^2`, `"cute kitten"~2`.'
-        return _error(found.span, "`~` goes right after a word or a phrase", hint)
+        return _error(found.span, "`~` goes right after a word, a phrase or a group", hint)
     if found.text.startswith("^"):
         return _error(found.span, "A boost goes once, right after a clause", "As in `rust^2`.")
     if found.type in ("FUNCTION", "VALUE", "ITEM"):

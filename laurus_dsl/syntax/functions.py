@@ -55,6 +55,14 @@ _FUNCTIONS = (
         "geo3d_nearest(wgs84(35.55, 139.78), 5)",
         FieldType.GEO3D,
     ),
+    Function("all", ("words",), "Every one of the words", "all($q)", FieldType.TEXT),
+    Function(
+        "typeahead",
+        ("words",),
+        "Every word, and the last as a prefix",
+        "typeahead($q)",
+        FieldType.TEXT,
+    ),
     Function(
         "wgs84",
         ("lat", "lon", "altitude"),

@@ -1,74 +1,72 @@
 """Text to a syntax tree."""
 
-from laurus_dsl.diagnostics import Diagnostic, Span
+from contextlib import suppress
+
 from laurus_dsl.errors import QueryError
 from laurus_dsl.syntax.builder import TwoPrefixes
+from laurus_dsl.syntax.limits import MAX_CLAUSES, MAX_DEPTH, Limits, check_size
 from laurus_dsl.syntax.runtime import Stuck, runtime
+from laurus_dsl.syntax.sentences import has_lower_operator, without_prose_operators
+from laurus_dsl.syntax.templates import TemplateText
 from laurus_dsl.syntax.tree import Query, Token
-
-MAX_BYTES = 1 << 20
-MAX_CLAUSES = 20_000
-MAX_DEPTH = 100
-
-_ONE_PER_CLAUSE = frozenset({"WORD", "VALUE", "QUOTED", "PARAM"})
 
 
 def parse(text: str) -> Query:
     """Parse a query without a schema. Raises `QueryError`."""
+    lexed = spelled = text
+    if (
+        len(text) > MAX_CLAUSES
+        or not text.isascii()
+        or type(text) is not str
+        or has_lower_operator(text)
+    ):
+        check_size(text)
+        lexed, spelled = disambiguate(text)
     watch = None
-    if len(text) > MAX_DEPTH or not text.isascii():
-        _check_size(text)
-        if len(text) > MAX_CLAUSES or text.count("(") > MAX_DEPTH:
-            watch = Limits(text).count
+    if len(text) > MAX_DEPTH and (len(text) > MAX_CLAUSES or lexed.count("(") > MAX_DEPTH):
+        watch = Limits(text).count
     try:
-        return Query(0, len(text), text, runtime().run(text, watch))
+        return Query(0, len(text), text, runtime().run(lexed, watch, None, 0, spelled))
     except (Stuck, TwoPrefixes) as fault:
         from laurus_dsl.syntax.faults import describe  # Only mistakes pay for this import.
 
-        raise QueryError(text, [describe(text, fault)]) from None
+        raise QueryError(text, [describe(lexed, spelled, fault)]) from None
 
 
-def _past_limit(text: str, span: Span, message: str, *hints: str) -> QueryError:
-    return QueryError(text, [Diagnostic("limit-exceeded", "error", span, message, hints)])
+def disambiguate(text: str) -> tuple[str, str]:
+    """Settle what the grammar cannot: the text for the lexer, and the text of its tokens.
+
+    Both are as long as `text`. In both, full-width syntax is ASCII. In the first, a template's
+    interpolations look like parameters, and a sentence's `and` and `or` like other words.
+    """
+    lexed = text.masked() if type(text) is TemplateText else text
+    if not lexed.isascii():
+        from laurus_dsl.syntax.full_width import with_ascii_syntax
+
+        narrow = with_ascii_syntax(lexed)
+        if narrow != lexed and (_lex(narrow)[1] or not _lex(lexed)[1]):
+            lexed = narrow
+    spelled = text.unmasked(lexed, _lex(lexed)[0]) if type(text) is TemplateText else lexed
+    if has_lower_operator(lexed):
+        lexed = without_prose_operators(lexed, _lex(lexed)[0])
+    return lexed, spelled
 
 
-def _check_size(text: str) -> None:
-    try:
-        too_long = len(text) > MAX_BYTES or len(text.encode()) > MAX_BYTES
-    except UnicodeEncodeError as error:
-        message = "The query holds bytes that are not valid UTF-8"
-        span = Span(error.start, error.end)
-        raise QueryError(text, [Diagnostic("syntax-error", "error", span, message)]) from None
-    if too_long:
-        raise _past_limit(text, Span(0, 1), "The query is longer than the limit of 1 MiB")
+def tokens_of(text: str) -> list[Token]:
+    """The tokens of a query, as far as it parses."""
+    return _lex(*disambiguate(text))[0]
 
 
-class Limits:
-    """Counts clauses and nesting as they are read, so that a refusal comes early."""
+def _lex(text: str, spelled: str = "") -> tuple[list[Token], bool]:
+    """The tokens up to any fault, and whether there is none."""
+    tokens: list[Token] = []
+    limits = Limits(text)
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._clauses = 0
-        self._depth = 0
-        self._open_lists = 0
+    def take(token: Token) -> None:
+        limits.count(token)
+        tokens.append(token)
 
-    def count(self, token: Token) -> None:
-        kind = token.type
-        if kind in _ONE_PER_CLAUSE:
-            self._clauses += not self._open_lists
-        elif kind == "LPAR":
-            self._depth += 1
-        elif kind in ("FUNCTION", "LSQB", "LBRACE"):
-            self._clauses += not self._open_lists
-            self._open_lists += 1
-        elif kind in ("RPAR", "RSQB", "RBRACE"):
-            if self._open_lists:
-                self._open_lists -= 1
-            else:
-                self._depth -= 1
-        if self._depth > MAX_DEPTH or self._open_lists > MAX_DEPTH:
-            message = f"The query is nested deeper than the limit of {MAX_DEPTH} levels"
-            raise _past_limit(self._text, token.span, message)
-        if self._clauses > MAX_CLAUSES:
-            message = f"The query has more than the limit of {MAX_CLAUSES:,} clauses"
-            raise _past_limit(self._text, token.span, message)
+    with suppress(Stuck, TwoPrefixes, QueryError):
+        runtime().run(text, take, spelled=spelled)
+        return tokens, True
+    return tokens, False

@@ -1,26 +1,14 @@
-"""Tidying a query: spacing, indentation and the case of operators, and nothing else."""
+"""Tidying a query: spacing, indentation and the spelling of operators, and nothing else."""
 
-from contextlib import suppress
 from itertools import pairwise
 
-from laurus_dsl.syntax.builder import TwoPrefixes
-from laurus_dsl.syntax.parser import parse
-from laurus_dsl.syntax.runtime import Stuck, runtime
-from laurus_dsl.syntax.tree import Token
+from laurus_dsl.syntax.parser import parse, tokens_of
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
 
 _INDENT = "    "
 _OPERATORS = frozenset({"AND", "OR", "LOWER_NOT", "TO"})
-_OPENERS = frozenset({"LPAR", "LSQB", "LBRACE", "FUNCTION"})
-_CLOSERS = frozenset({"RPAR", "RSQB", "RBRACE"})
-_TOUCHES_NEXT = _OPENERS | {"FIELD", "COMPARE"}
-_TOUCHES_LAST = _CLOSERS | {"COMMA", "FUZZ", "BOOST"}
-
-
-def tokens_of(text: str) -> list[Token]:
-    """The tokens of a query that is known to parse."""
-    tokens: list[Token] = []
-    runtime().run(text, tokens.append)
-    return tokens
+_TOUCHES_NEXT = {*BRACKETS, "FIELD", "COMPARE"}
+_TOUCHES_LAST = CLOSERS | {"COMMA", "FUZZ", "BOOST"}
 
 
 def format_query(text: str) -> str:
@@ -31,10 +19,8 @@ def format_query(text: str) -> str:
     if tidy == text:
         return text
     # Closing a gap can join two tokens into another, as in `> =5`.
-    with suppress(Stuck, TwoPrefixes):
-        if list(map(_identity, tokens_of(tidy))) == list(map(_identity, tokens)):
-            return tidy
-    return text.lstrip()
+    is_same = list(map(_identity, tokens_of(tidy))) == list(map(_identity, tokens))
+    return tidy if is_same else text.lstrip()
 
 
 def _identity(token: Token) -> tuple[str, str]:
@@ -42,14 +28,14 @@ def _identity(token: Token) -> tuple[str, str]:
         return "FIELD", token.text[:-1].rstrip()
     if token.type in _OPERATORS:
         return token.type.replace("LOWER_NOT", "PREFIX"), token.text.upper()
-    return token.type, token.text
+    return token.type, token.text[-1] if token.type == "IN" else token.text
 
 
 def _print(text: str, tokens: list[Token]) -> str:
     pieces = [_spelled(tokens[0], text)]
     depth = 0
     for last, token in pairwise(tokens):
-        depth += (last.type in _OPENERS) - (token.type in _CLOSERS)
+        depth += (last.type in BRACKETS) - (token.type in CLOSERS)
         if breaks := text.count("\n", last.end, token.start):
             # Only `)` may continue a query from the margin.
             pieces.append("\n" * breaks + _INDENT * max(depth, token.type != "RPAR"))
@@ -62,7 +48,7 @@ def _print(text: str, tokens: list[Token]) -> str:
 def _touch(last: Token, token: Token) -> bool:
     if last.type == "PREFIX":
         return last.text != "NOT"
-    if last.type == "FIELD" and token.text.startswith("//"):
+    if last.type == "FIELD" and (token.type == "IN" or token.text.startswith("//")):
         return False
     return last.type in _TOUCHES_NEXT or token.type in _TOUCHES_LAST
 
@@ -70,9 +56,13 @@ def _touch(last: Token, token: Token) -> bool:
 def _spelled(token: Token, text: str) -> str:
     if token.type in _OPERATORS:
         return token.text.upper()
-    if token.type != "FIELD" or "\n" in token.text:
+    if token.type not in ("FIELD", "IN") or "\n" in token.text:
         return token.text
+    if token.type == "IN":
+        return f"IN {token.text[-1]}"
     name = token.text[:-1].rstrip()
+    if token.text[-1].isspace():
+        return name
     # A space before the colon and none after it is kept: `--target raw` fixes write it.
     deliberate = token.text == f"{name} :" and not text[token.end].isspace()
     return token.text if deliberate else f"{name}:"

@@ -13,13 +13,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.syntax.builder import Builder
-from laurus_dsl.syntax.tree import Chain, Param, Quoted, Token, Word
+from laurus_dsl.syntax.tree import Chain, Param, Quoted, Regex, Token, Word
 
 if TYPE_CHECKING:
     from lark.parsers.lalr_parser_state import ParserState
 
 END = sys.intern("$END")
-_NODES = {"WORD": Word, "VALUE": Word, "ITEM": Word, "QUOTED": Quoted, "PARAM": Param}
+_NODES = {
+    "WORD": Word,
+    "VALUE": Word,
+    "ITEM": Word,
+    "QUOTED": Quoted,
+    "PARAM": Param,
+    "REGEX": Regex,
+}
 
 #: A regex's `match`, and the terminal and node class for each of its groups.
 type _Lexer = tuple[Callable[[str, int], Any], list[tuple[str, type[Token]]]]
@@ -94,9 +101,13 @@ class Runtime:
         watch: Callable[[Token], None] | None = None,
         state: State | None = None,
         position: int = 0,
+        spelled: str = "",
     ) -> list[Chain]:
-        """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken."""
-        state = state or self.start()
+        """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken.
+
+        Tokens take their text from `spelled`, if it is given.
+        """
+        state, spelled = state or self.start(), spelled or text
         is_ascii = text.isascii()
         stack, feed, lexers = state.state_stack, state.feed_token, self._lexers[is_ascii]
         try:
@@ -110,7 +121,7 @@ class Runtime:
                     raise Stuck(state, position)
                 name, node = groups[found.lastindex]
                 start, end = found.end(1), found.end()
-                token: Any = node(start, end, name, text[start:end])
+                token: Any = node(start, end, name, spelled[start:end])
                 if name is END:
                     return feed(token, True)  # type: ignore[no-any-return]
                 feed(token)

@@ -9,11 +9,25 @@ from msgspec import Struct
 
 from laurus_dsl.diagnostics import Span
 
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+#: Each terminal that opens a bracket, with those that close it.
+BRACKETS = {
+    "LPAR": ("RPAR",),
+    "FUNCTION": ("RPAR",),
+    "IN": ("RPAR", "RSQB"),
+    "LSQB": ("RSQB", "RBRACE"),
+    "LBRACE": ("RSQB", "RBRACE"),
+}
+CLOSERS = frozenset({"RPAR", "RSQB", "RBRACE"})
+#: A character by its code, which past U+FFFF is a pair of UTF-16 surrogates.
+CODE = r"\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|\\u(?i:(?!d[89a-f])[0-9a-f]{4})"
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return escape[1] or bytes.fromhex(escape[0].replace("\\u", "")).decode("utf-16-be")
 
 
 def unescape(text: str) -> str:
-    return _ESCAPE.sub(r"\1", text) if "\\" in text else text
+    return re.sub(rf"(?s){CODE}|\\(.)", _unescaped, text) if "\\" in text else text
 
 
 class Node(Struct, gc=False):
@@ -38,6 +52,10 @@ class Word(Token):
         return unescape(self.text)
 
 
+class Regex(Word):
+    """`text` includes the slashes."""
+
+
 class Quoted(Token):
     @property
     def content(self) -> str:
@@ -45,9 +63,11 @@ class Quoted(Token):
 
 
 class Param(Token):
+    """`$name`, or a template's `{value}` or `"{value}"`. A `*` after it makes it a prefix."""
+
     @property
     def name(self) -> str:
-        return self.text[1:]
+        return self.text[1:].removesuffix("*") if self.text[0] == "$" else f"@{self.start}"
 
 
 class Call(Node):
@@ -82,6 +102,8 @@ class Vector(Node):
 
 
 class Group(Node):
+    """Clauses in parentheses, or the values of an IN list."""
+
     chains: list[Chain]
 
 

@@ -43,7 +43,14 @@ COMPLETIONS = {
     "year:[1 TO ] ) ye": ["year:"],
     '"a"': [],
     "rust^": [],
-    "tag:": ['"New York"', "nice", r'"say \"hi\""', '"AND"', "*", "$centre"],
+    "tag:": ['"New York"', "nice", r'"say \"hi\""', '"AND"', "*", "/", "IN [", "[", "$centre"],
+    "tag IN (nice, new": ['"New York"'],
+    "tag:[ni": ["nice"],
+    "title:ty": ["typeahead("],
+    "a al": ["all("],
+    "_ex": ["_exists_:"],
+    "_exists_:t": ["title", "tag"],
+    "（a OR b） AND ye": ["year:"],
     "tag:n": ['"New York"', "nice"],
     'tag:"New Y': ['"New York"'],
     'tag:"New|"': ['"New York'],
@@ -53,7 +60,7 @@ COMPLETIONS = {
     "year:": [">", ">=", "<", "<=", "[", "{", "*", "$centre"],
     "year:[1 ": ["TO "],
     "year:[1 TO ": ["*", "$centre"],
-    "created:>now-": ["now-1h", "now-1d", "now-7d", "now-30d"],
+    "created:>now-": ["now-1h", "now-1d", "now-7d", "now-30d", "now-1M", "now-1y"],
     "place:g": ["geo_distance(", "geo_bbox("],
     "position:g": ["geo3d_distance(", "geo3d_bbox(", "geo3d_nearest("],
     "position:geo3d_nearest(": ["wgs84(", "doc(", "$centre"],
@@ -93,6 +100,12 @@ COLOURS = {
     "year:>5 open:true created:2024": "field operator number field boolean field date",
     "year:(1 OR 2)": "field punctuation number operator number punctuation",
     "place:geo_bbox(1, ": "field function punctuation number punctuation",
+    "tag IN (a, b)": "field operator punctuation word punctuation word punctuation",
+    "/gr(a|e)y/ bread? tag:HN? $p*": "wildcard word field wildcard parameter",
+    "_exists_:tag _exists_:nope": "field field field error",
+    "salt and pepper": "word operator word",
+    "sea salt and pepper": "word word word word",
+    "（a ＯＲ b）~2": "punctuation word operator word punctuation modifier",
     "nope(1)": "error punctuation number punctuation",
     'a ) AND "open': "word error operator string",
 }
@@ -209,7 +222,7 @@ def test_any_jumble_with_the_cursor_anywhere():
         "year:",
         "tag:",
     ]
-    pieces += ["place:geo_distance(", "wgs84("]
+    pieces += ["place:geo_distance(", "wgs84(", " IN (", " or ", "all(", *"/?（）［］～＂"]
     choose = random.Random(2)
     for number in range(2000):
         text = "".join(choose.choices(pieces, k=choose.randint(1, 12)))

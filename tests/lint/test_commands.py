@@ -75,9 +75,9 @@ def test_positions_in_a_continued_query(found):
 
 
 def test_exit_codes_and_streams(run):
-    write("q.txt", "rust?\n")
+    write("q.txt", "'rust'\n")
     code, out, err = run("check", "q.txt")
-    assert (code, out.splitlines()[1:3]) == (0, ["  rust?", "      ^"])
+    assert (code, out.splitlines()[1:3]) == (0, ["  'rust'", "  ^^^^^^"])
     assert "No schema was given" in err
     assert run("check", "q.txt", "--fail-on-warnings")[0] == 1
     assert run("check", "q.txt", "-q", "--format", "json", "--select", "bad-date") == (
@@ -116,23 +116,24 @@ def test_bytes_that_are_not_utf8(found, run):
 
 
 def test_concise_and_github_keep_each_finding_on_one_line(run):
-    write("a,b.txt", "100%\x07?\n")
-    message = "`?` is a wildcard, so `100%\\x07?` does not find `100%\\x07`"
-    concise = f"a,b.txt:1:6: warning[trailing-question-mark]: {message}\n"
+    write("a,b.txt", "*100%\x07\n")
+    message = "`*100%\\x07` starts with a wildcard, so every term of the field is read"
+    concise = f"a,b.txt:1:1: warning[leading-wildcard]: {message}\n"
     assert run("check", "a,b.txt", "--format", "concise")[1] == concise
     assert run("check", "a,b.txt", "--format", "github")[1] == (
-        "::warning title=laurus-dsl (trailing-question-mark),file=a%2Cb.txt,"
-        f"line=1,endLine=1,col=6,endColumn=7::{message.replace('%', '%25')}. Remove it.\n"
+        "::warning title=laurus-dsl (leading-wildcard),file=a%2Cb.txt,"
+        f"line=1,endLine=1,col=1,endColumn=7::{message.replace('%', '%25')}. "
+        "Start with a few characters if you can.\n"
     )
 
 
 def test_sarif(run):
-    write("my queries/a.txt", "\n𠮷 rust?\n")
+    write("my queries/a.txt", "\n𠮷 'rust'\n")
     (log,) = Sarif.model_validate_json(run("check", ".", "--format", "sarif")[1]).runs
     (result,) = log.results
     place = result.locations[0].physical_location
     assert place.artifact_location.uri == "my%20queries/a.txt"
-    assert (place.region.start_line, place.region.start_column) == (2, 7)
+    assert (place.region.start_line, place.region.start_column) == (2, 3)
     assert result.rule_id in {rule.id for rule in log.tool.driver.rules}
 
 
@@ -140,17 +141,17 @@ def test_sarif(run):
     ("text", "expected"),
     [
         (
-            "# laurus-dsl: ignore[regex-like, leading-wildcard]\n*a /b/\n*a",
+            "# laurus-dsl: ignore[regex-like, leading-wildcard]\n*a b.+\n*a",
             [(3, "leading-wildcard")],
         ),
-        ("# laurus-dsl: ignore\n*a b?", []),
+        ("# laurus-dsl: ignore\n*a 'b'", []),
         ("a\n  # laurus-dsl: ignore[leading-wildcard] it is a small field\n  *b", []),
         ("*a\n# laurus-dsl: ignore-file[leading-wildcard]\nb\n*c", [(1, "leading-wildcard")]),
         ("# laurus-dsl: ignore\n(a", [(2, "syntax-error")]),
         ("# laurus-dsl: ignore[regex-like]\na", [(1, "unused-ignore")]),
         ("a\n# laurus-dsl: ignore", [(2, "unused-ignore")]),
-        ("# laurus-dsl: ignore[regex]\n/a/", [(1, "unused-ignore"), (2, "regex-like")]),
-        ("# laurus-dsl: ignore regex-like\n/a/", [(1, "unused-ignore"), (2, "regex-like")]),
+        ("# laurus-dsl: ignore[regex]\na.+", [(1, "unused-ignore"), (2, "regex-like")]),
+        ("# laurus-dsl: ignore regex-like\na.+", [(1, "unused-ignore"), (2, "regex-like")]),
         ("# laurus-dsl: ignore[unknown-field, raw-misread]\nnew:a", []),
     ],
 )
@@ -199,20 +200,20 @@ def test_the_schema_of_an_index_that_is_in_use(found, tmp_path):
 def test_a_walk_passes_over_other_text_and_never_rewrites_prose(run, found):
     prose = ["notes.txt", "requirements.txt", "a.md", ".venv/a.laurus", "pyproject.toml"]
     for name in (*prose, "queries/a.txt", "b.laurus"):
-        write(name, "this and that?\n")
+        write(name, "this and 'that'\n")
     assert [file for file, *_ in found()] == ["b.laurus", "notes.txt", "queries/a.txt"]
     assert run("fmt") == (0, "", "Tidied 2 of 2 files.\n")
-    assert {Path(name).read_text() for name in prose} == {"this and that?\n"}
+    assert {Path(name).read_text() for name in prose} == {"this and 'that'\n"}
 
 
 def test_fix_keeps_the_bom_endings_mode_and_link(run):
-    real = write("real.txt", "\ufeff# note\r\na OR b AND c\r\nrust?\r\n")
+    real = write("real.txt", "\ufeff# note\r\na OR b AND c\r\n'rust'\r\n")
     real.chmod(0o640)
     Path("link.txt").symlink_to(real)
     code, out, err = run("check", "link.txt", "--fix", "--format", "concise")
     assert (code, len(out.splitlines())) == (0, 1)
     assert "Fixed 1 query." in err
-    assert real.read_bytes().decode() == "\ufeff# note\r\na OR (b AND c)\r\nrust?\r\n"
+    assert real.read_bytes().decode() == "\ufeff# note\r\na OR (b AND c)\r\n'rust'\r\n"
     assert (real.stat().st_mode & 0o777, Path("link.txt").is_symlink()) == (0o640, True)
     assert sorted(os.listdir()) == ["link.txt", "real.txt"]
 
@@ -258,11 +259,11 @@ def test_standard_input(args, expected):
 
 
 def test_a_terminal_without_unicode_gets_escapes():
-    command = [*PROGRAM, "check", write("q.txt", "café?")]
+    command = [*PROGRAM, "check", write("q.txt", "'café'")]
     done = subprocess.run(
         command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}
     )
-    assert (done.returncode, done.stdout.splitlines()[1]) == (0, b"  caf\\xe9?")
+    assert (done.returncode, done.stdout.splitlines()[1]) == (0, b"  'caf\\xe9'")
 
 
 def test_other_processes_give_the_same_report(found, monkeypatch):
@@ -275,7 +276,7 @@ def test_other_processes_give_the_same_report(found, monkeypatch):
 
 def test_a_check_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "check", "--schema", SCHEMA]
-    done = subprocess.run([*command, write("q.txt", "rust?")], capture_output=True, text=True)
+    done = subprocess.run([*command, write("q.txt", "'rust'")], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "laurus_dsl.lint.linter" in imported
     assert not imported & {"grpc", "google", "mcp", "prompt_toolkit", "rich", "numpy", "laurus"}

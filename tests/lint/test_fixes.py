@@ -40,7 +40,7 @@ def test_safe_fixes(before, after):
 @pytest.mark.parametrize(
     "text",
     [
-        *("rust rust", "titel:rust", "rust not java", "rust?", "(rust", "the #tag"),
+        *("rust rust", "titel:rust", "rust not java", "'rust'", "(rust", "the #tag"),
         "rust\n  # a comment that the fix would take with it\n  the",
         "# laurus-dsl: ignore[mixed-and-or]\na1 OR b1 AND c1",
     ],
@@ -50,7 +50,7 @@ def test_other_fixes_are_not_applied(text):
 
 
 def test_unsafe_fixes_are_applied_on_request():
-    assert fixed("titel:rust not java? go go", unsafe=True) == "title:rust NOT java go"
+    assert fixed("titel:rust not tag:java go go", unsafe=True) == "title:rust NOT tag:java go"
 
 
 @pytest.mark.parametrize("rewrite", ["fmt", "fix", "raw"])

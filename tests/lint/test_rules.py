@@ -10,6 +10,7 @@ from laurus_dsl.lint import linter as linter_module
 from laurus_dsl.lint.catalog import LINT_RULES, RAW_RULES, RULES
 from laurus_dsl.lint.linter import Linter
 from laurus_dsl.lint.reference import EXAMPLE_SCHEMA, markdown
+from laurus_dsl.semantics.mistakes.finder import COMPILER_RULES, LINTER_RULES
 from laurus_dsl.syntax.files import read_passages, split_lines
 from support.lint_queries import random_query
 
@@ -92,22 +93,32 @@ CASES = {
     ),
     "lowercase-not": (
         ["rust not java", "not java", "rust Not tag:a", "rust or not java", "+rust not java"],
-        ["rust and not java", "tag:not rust", "knot java", "nothing java", '"not java"'],
+        [
+            "rust and not java",
+            "tag:not rust",
+            "knot java",
+            "nothing java",
+            "rust? ru?t",
+            '"not java"',
+        ],
     ),
-    "trailing-question-mark": (
-        ["rust?", "title:rust?^2", "title:(java rust?)"],
-        ["ru?t", "rus??", r"rust\?", "tag:LA?", '"rust?"', "ru*t?", "embedding:rust?"],
+    "not-in-sentence": (
+        ["DRONE ENGINE NOT STARTING", "BIG DRONE NOT FLYING TODAY"],
+        ["NASA NOT ESA", "drone engine NOT starting", "A1 AND NOT C1", "A1 B1 NOT tag:C"],
     ),
     "regex-like": (
-        ["/rust/", "title:rus.*", "rust|java", r"title:v\d+", "tag:/ab.*/", "tag:.*rust"],
-        ["tag:/usr/", "tag:report.*", "title:v1.*", "tcp/ip", "https://example.org/a/", "c++"],
+        ["/rust/i", "title:rus.*", "rust|java", r"title:v\d+", "tag:/ab.*/i", "tag:.*rust"],
+        ["tag:/a/b/", "tag:report.*", "title:v1.*", "tcp/ip", "https://example.org/a/", "/rus.*/"],
     ),
+    "literal-regex": (["/rust/", "tag:/usr/", r"tag:/a\.b/"], ['tag:"/usr/"', "tag:/usr/*"]),
+    "wildcard-in-field": (["tit*:rust", r"book.\*:rust"], ["*:*", "tag:a*:b", "title:rus*"]),
+    "bad-escape": ([r"tag:C\users", r"tag:\ud800"], [r"caf\u00e9", r"tag:C\\users"]),
     "leading-wildcard": (
         ["*ing", "title:?ust", "tag:*x*", "go (*ing)", "go -*ing"],
         ["ing*", "*", "*:*", "title:*", r"tag:\*x", "*東京*", "year:[* TO 5]"],
     ),
     "wildcard-in-phrase": (
-        ['"big ca*"', '"ca* big"', 'tag:"ab*"', '"big c?t"', '"big *at"'],
+        ['"big ca*"', '"ca* big"', 'tag:"ab*"', '"big c?t"', '"big *at"', 'tag:"prod-*"', '"x-*"'],
         [r'"big ca\*"', '"2*3 grid"', '"big cat?"', 'embedding:"ca*"', 'ca* "big cat"'],
     ),
     "minus-in-value": (
@@ -121,8 +132,22 @@ CASES = {
     "invisible-character": (["tag:a\u200b", '"big\0cat"'], ["big\u3000cat", "tag:👩\u200d💻"]),
     "single-quotes": (["'big cat'", "tag:'a'"], ["baker's dozen", "'90s bakers", "rock'n'roll"]),
     "sql-syntax": (
-        ["tag = news", "year != 5", "title LIKE '%rust", "tag: IN (a1 b1)", "year BETWEEN 1 AND 5"],
-        ["tag:IN", "tag:IN (a1 b1)", "tag: IN", "year: >5", "rust !java", "tag:a=b"],
+        [
+            "tag = news",
+            "year != 5",
+            "title LIKE '%rust",
+            "tag NOT IN (a1, b1)",
+            "year BETWEEN 1 AND 5",
+        ],
+        [
+            "tag:IN",
+            "tag IN (a1, b1)",
+            "tag:IN (a1 b1)",
+            "tag: IN",
+            "year: >5",
+            "rust !java",
+            "tag:a=b",
+        ],
     ),
     "trailing-comment": (["rust # the best", "+rust # note"], ["c# rust", "rust #lang"]),
     "geo3d-degrees": (
@@ -158,6 +183,13 @@ def test_a_fault_gives_one_finding_and_its_fix_cures_it(rule, query):
 @pytest.mark.parametrize("query", [query for _, good in CASES.values() for query in good])
 def test_near_misses_give_none(query):
     assert rules_in(query) == []
+
+
+@pytest.mark.parametrize("rule", [each.rule for each in COMPILER_RULES.rules], ids=lambda r: r.name)
+def test_a_search_hears_of_each_likely_mistake(rule):
+    assert Compiler(EXAMPLE_SCHEMA).compile(rule.bad).diagnostics == Linter(
+        EXAMPLE_SCHEMA
+    ).check_query(rule.bad)
 
 
 def test_every_lint_rule_has_cases():
@@ -206,7 +238,9 @@ def test_the_short_cuts_hide_no_finding(monkeypatch, schema):
     queries = [choose.choice(shapes).format(*choose.sample(pieces, 2)) for _ in range(600)] + known
     linter = Linter(schema)
     quick = {query: linter.check_query(query) for query in queries}
-    monkeypatch.setattr(linter_module, "_suspected", lambda _: linter_module.CLAUSE_RULES)
+    for rules in (COMPILER_RULES, LINTER_RULES):
+        monkeypatch.setattr(rules, "has_sign", lambda _: True)
+        monkeypatch.setattr(rules, "suspected", lambda _, rules=rules: rules.rules)
     monkeypatch.setattr(linter_module.logic, "is_plain", lambda _: False)
     for query, found in quick.items():
         assert linter.check_query(query) == found, query

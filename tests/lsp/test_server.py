@@ -20,8 +20,8 @@ def test_diagnostics_count_utf16_units_and_follow_changes(editor):
         ("unknown-field", 0, 4, 0, 9),
         ("unknown-field", 3, 7, 3, 11),
     ]
-    editor.change("𠮷 rust?")
-    assert editor.diagnostics() == [("trailing-question-mark", 0, 7, 0, 8)]
+    editor.change("𠮷 'rust'")
+    assert editor.diagnostics() == [("single-quotes", 0, 3, 0, 9)]
     editor.client.text_document_did_close(t.DidCloseTextDocumentParams(editor.file))
     assert editor.diagnostics() == []
 

@@ -389,6 +389,8 @@ class Queries:
     def list(self, depth):
         rng = self.rng
         must, should, must_not, texts = [], [], [], []
+        length = rng.choice([1, 1, 2, 2, 3])
+        spellings = 3 if length == 1 else 2  # Lower-case operators need a pure chain.
 
         def operand(plain, negated, required):
             """Add a clause to one of three lists, as its prefix says, and give its text."""
@@ -404,7 +406,7 @@ class Queries:
             operands = [
                 operand(required, prohibited, required) for _ in range(rng.choice([2, 2, 3]))
             ]
-            return rng.choice([" AND ", " && ", " and "]).join(operands)
+            return rng.choice([" AND ", " && ", " and "][:spellings]).join(operands)
 
         def alternative():
             required, prohibited = [], []
@@ -416,7 +418,7 @@ class Queries:
                 should.append(self.combined("", required, [], prohibited))
             return text
 
-        for _ in range(rng.choice([1, 1, 2, 2, 3])):
+        for _ in range(length):
             shape = rng.random()
             if shape < 0.55:
                 texts.append(operand(should, must_not, must))
@@ -424,7 +426,9 @@ class Queries:
                 texts.append(and_run(must, must_not))
             else:
                 texts.append(
-                    rng.choice([" OR ", " || ", " or "]).join([alternative(), alternative()])
+                    rng.choice([" OR ", " || ", " or "][:spellings]).join(
+                        [alternative(), alternative()]
+                    )
                 )
         return self.combined(rng.choice([" ", " ", "\u3000"]).join(texts), must, should, must_not)
 

@@ -71,7 +71,7 @@ def test_tree(text, expected):
         ("NOT -a", "-", "A clause takes only one of `+`, `-` and `NOT`", None),
         ("a and not -b", "-", "A clause takes only one of `+`, `-` and `NOT`", None),
         ("a^2^3", "^3", "A boost goes once, right after a clause", None),
-        ("(a)~2", "~2", "`~` goes right after a word or a phrase", None),
+        ("/a./~2", "~2", "`~` goes right after a word, a phrase or a group", None),
         ("a\\", "\\", "Nothing follows this backslash", None),
         ("n:[1 5]", "5", "These brackets cannot hold `5` here", None),
         ("n:[1 TO 5", "[", "This `[` is never closed", None),

@@ -2,9 +2,9 @@
 
 import re
 
-from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, quoted, replacement
-from laurus_dsl.lint.rule import Place, Rule, clause_rule
+from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, insertion, quoted, replacement
 from laurus_dsl.schema.types import FieldType
+from laurus_dsl.semantics.mistakes.rule import Place, Rule, clause_rule
 from laurus_dsl.semantics.text import has_cjk
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.quoting import literal, quote
@@ -26,48 +26,28 @@ def _on_keyword(place: Place) -> bool:
 
 @clause_rule(
     Rule(
-        "trailing-question-mark",
-        "A word ends in `?`, which is a wildcard",
-        "`?` stands for exactly one character, so `rust?` finds `rusty` and never `rust`. Codes "
-        "on keyword fields, and words with other wildcards, are taken to be meant.",
-        "learning rust?",
-        "learning rust",
-    ),
-    signs=("?",),
-)
-def trailing_question_mark(rule: Rule, place: Place, _: str) -> Diagnostic | None:
-    word = _text_word(place)
-    if _on_keyword(place) or not re.fullmatch(r"[^*?]*[^*?\\]\?", word):
-        return None
-    end = place.clause.value.end
-    message = f"`?` is a wildcard, so {quoted(word)} does not find {quoted(word[:-1])}"
-    span = Span(end - 1, end)
-    return rule.at(span, message, "Remove it.", fix=replacement(span, ""))
-
-
-@clause_rule(
-    Rule(
         "regex-like",
         "A word looks like a regular expression",
-        "The language has no regular expressions. Slashes, dots, bars and `\\d` are text, and the "
-        "only wildcards are `*` and `?`.",
+        "A regular expression stands between two slashes, with no flags after them. Anywhere else "
+        "dots, bars and `\\d` are text, and the only wildcards are `*` and `?`.",
+        "title:rus.+",
         "title:/rus.+/",
-        "title:rus*",
     ),
-    signs=("/", ".*", ".+", "\\", "|"),
+    sign=r"/i|\.\*|\.\+|\\|\|",
 )
 def regex_like(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     word = _text_word(place)
     # A keyword may well be a path or a file name, as in `/usr/` and `report.*`.
     if _on_keyword(place):
-        pattern = r"^/[^/]*(?:\.[*+]|[?|$]|\\[dws])[^/]*/i?$|^\.\*.|\\[dws][*+]"
+        pattern = r"^/[^/]*(?:\.[*+]|[?|$]|\\[dws])[^/]*/i$|^\.\*.|\\[dws][*+]"
     else:
-        pattern = r"^/[^/]+/i?$|(?<![\d\\])\.[*+]|\\[dws](?![A-Za-z])|\w\|\w"
+        pattern = r"^/[^/]+/i$|(?<![\d\\])\.[*+]|\\[dws](?![A-Za-z])|\w\|\w"
     if not re.search(pattern, word):
         return None
     message = f"{quoted(word)} looks like a regular expression, but is searched for as a word"
-    hint = "Use `*` for any characters, `?` for one, and OR for alternatives."
-    return rule.at(place.clause.value.span, message, hint)
+    span, pattern = place.clause.value.span, re.sub(r"^/(.*)/i$", r"\1", word)
+    fix = None if "/" in pattern or place.clause.fuzz else replacement(span, f"/{pattern}/")
+    return rule.at(span, message, "Put a regular expression between two slashes.", fix=fix)
 
 
 @clause_rule(
@@ -79,7 +59,7 @@ def regex_like(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "title:*script",
         "title:java*",
     ),
-    signs=("*", "?"),
+    sign=r"\*|\?",
     narrowed=r"[*?](?<![^\s:：()\]}\"”」&|+!-].)[^\s\]}]",
 )
 def leading_wildcard(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -96,9 +76,9 @@ def leading_wildcard(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "A wildcard stands inside quotes, where it is text",
         "Between quotes `*` and `?` are ordinary characters. If that is meant, write `\\*`.",
         'title:"machine learn*"',
-        "title:machine AND title:learn*",
+        "title:machine\\ learn*",
     ),
-    signs=("*", "?"),
+    sign=r"\*|\?",
     narrowed=r'[*?](?:[^"”」]{200}|[^"”」]*+["”」])',
 )
 def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -109,12 +89,65 @@ def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         or "://" in value.text
     ):
         return None
-    found = re.search(r"(?<=[^\W\d])\*|(?<![\\\d])\*(?=[^\W\d])|(?<=\w)\?(?=\w)", value.text)
+    star = (
+        r"(?<!\\)\*"
+        if _on_keyword(place)
+        else r"(?<=[^\W\d])\*|(?<=\w[-./])\*|(?<![\\\d])\*(?=[^\W\d])"
+    )
+    found = re.search(star + r"|(?<=\w)\?(?=\w)", value.text)
     if found is None:
         return None
     span = Span(value.start + found.start(), value.start + found.end())
     hint = f"Put the wildcard on a bare word, or write `\\{found[0]}` for the character itself."
-    return rule.at(span, f"Between quotes, `{found[0]}` is no wildcard", hint)
+    # With its spaces escaped, a bare word is a phrase that takes wildcards.
+    bare = re.sub(r"(\\.)|(?:^[-/]|[^\w*?./-])", lambda m: m[1] or "\\" + m[0], value.text[1:-1])
+    fix = None if place.clause.fuzz else replacement(value.span, bare)
+    return rule.at(span, f"Between quotes, `{found[0]}` is no wildcard", hint, fix=fix)
+
+
+@clause_rule(
+    Rule(
+        "wildcard-in-field",
+        "A field's name has a wildcard",
+        "Elasticsearch searches every field that such a name matches. Here the whole clause is one "
+        "word. Name each field, or none for the default fields.",
+        "tit*:rust",
+        "title:rust",
+    ),
+    sign=r"\*",
+    narrowed=r"\*[\w.]*+:",
+    misread=True,
+)
+def wildcard_in_field(rule: Rule, place: Place, _: str) -> Diagnostic | None:
+    word = _text_word(place)
+    if place.field_name or word == "*:*" or not re.match(r"[\w.]*+\\?\*[\w.]*+:", word):
+        return None
+    message = f"A field's name takes no wildcard, so {quoted(word)} is searched for as a word"
+    return rule.at(place.clause.value.span, message, "Name each field.")
+
+
+@clause_rule(
+    Rule(
+        "bad-escape",
+        "`\\u` is not followed by a character's code",
+        "It takes four hexadecimal digits, or two such escapes for a surrogate pair. Otherwise the "
+        "backslash is dropped.",
+        'tag:"docs\\users"',
+        'tag:"docs\\\\users"',
+    ),
+    sign=r"\\u",
+)
+def bad_escape(rule: Rule, place: Place, _: str) -> Diagnostic | None:
+    value = place.clause.value
+    if not isinstance(value, (tree.Word, tree.Quoted)):
+        return None
+    for escape in re.finditer(rf"(?s){tree.CODE}|\\.", value.text):
+        if escape[0] == r"\u":
+            span = Span(value.start + escape.start(), value.start + escape.end())
+            message = r"This `\u` starts no character's code, and is read as `u`"
+            hint = r"Write `\u00e9` for a code, or `\\u` for a backslash."
+            return rule.at(span, message, hint, fix=replacement(span, r"\\u"))
+    return None
 
 
 @clause_rule(
@@ -126,7 +159,7 @@ def wildcard_in_phrase(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "java title:-rust",
         "java -title:rust",
     ),
-    signs=("-", "!"),
+    sign="-|!",
     narrowed=r"[-!](?<=[:：\s].)(?<![^:：\s]\s.)",
 )
 def minus_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -134,7 +167,7 @@ def minus_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     if clause.field is None or not (word.startswith(("-", "!")) and word[1:2].isalpha()):
         return None
     sign = Span(clause.value.start, clause.value.start + 1)
-    edits = (Edit(Span(clause.start, clause.start), "-"), Edit(sign, ""))
+    edits = (insertion(clause.start, "-"), Edit(sign, ""))
     return rule.at(
         sign,
         f"This `{word[0]}` is part of the value, and prohibits nothing",
@@ -152,7 +185,7 @@ def minus_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "tag:news,sport",
         "tag:(news OR sport)",
     ),
-    signs=(",",),
+    sign=",",
     narrowed=r",(?![-\d])",
 )
 def comma_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -180,17 +213,17 @@ def comma_in_value(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "title:'machine learning'",
         'title:"machine learning"',
     ),
-    signs=("'",),
+    sign="'",
     misread=True,
 )
 def single_quotes(rule: Rule, place: Place, text: str) -> Diagnostic | None:
     value = place.clause.value
     if type(value) is not tree.Word:
         return None
-    found = re.compile(r"'([^'\"\\\n()]{1,200})'(?!\w)").match(text, value.start)
+    found = re.compile(r"'((?:[^'\"\\\n()]|\\.){1,200})'(?!\w)").match(text, value.start)
     if found is None:
         return None
-    span, meant = Span(*found.span()), quote(found[1])
+    span, meant = Span(*found.span()), quote(tree.unescape(found[1]))
     hint = f"Write {quoted(meant)}."
     return rule.at(span, "Single quotes are text", hint, fix=replacement(span, meant))
 
@@ -207,7 +240,7 @@ _INVISIBLE = ("\0", "\x1b", "\xad", "\u200b", "\u2060", "\ufeff")
         "tag:ne\u200bws",
         "tag:news",
     ),
-    signs=_INVISIBLE,
+    sign="|".join(_INVISIBLE),
 )
 def invisible_character(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     value = place.clause.value

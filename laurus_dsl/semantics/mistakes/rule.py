@@ -31,12 +31,10 @@ class Rule(NamedTuple):
 
 
 class TargetRules(NamedTuple):
-    """Rules for queries that go to an engine uncompiled. `inspect` also gets the warnings."""
+    """Rules for queries that go to an engine uncompiled."""
 
     rules: tuple[Rule, ...]
-    inspect: Callable[
-        [tree.Query, TypedQuery, list[Diagnostic], Schema | None], Iterator[Diagnostic]
-    ]
+    inspect: Callable[[tree.Query, TypedQuery, Schema | None], Iterator[Diagnostic]]
 
 
 class Place(Struct, gc=False):
@@ -52,6 +50,10 @@ class Place(Struct, gc=False):
     holder: tree.Chain
     #: The clause before it, if no operator stands between them.
     before: tree.Clause | None
+    schema: Schema | None
+
+    def may_be_field(self, name: str) -> bool:
+        return self.schema is None or name in self.schema.queryable
 
 
 def places(
@@ -65,7 +67,7 @@ def places(
         for holder, clause in operands(chain):
             name = scope if clause.field is None else clause.field_name
             field = fields.get(name or "")
-            found.append(Place(clause, name, field, chains, chain, holder, before))
+            found.append(Place(clause, name, field, chains, chain, holder, before, schema))
             if type(clause.value) is tree.Group:
                 found += places(clause.value.chains, schema, name)
             before = None
@@ -89,9 +91,9 @@ class ClauseRule(NamedTuple):
     """A rule about one clause as it was typed."""
 
     rule: Rule
-    #: Every query that breaks the rule holds one of these, and matches `narrowed`. They let
-    #: ordinary queries pass without a walk.
-    signs: tuple[str, ...]
+    #: Two regexes that every query that breaks the rule matches, so that ordinary queries pass
+    #: without a walk. Each alternative of `sign` starts with a literal, which `re` finds quickly.
+    sign: str
     narrowed: str
     inspect: Inspect
     #: Whether a finding means that the whole query is not read as its author meant.
@@ -99,6 +101,6 @@ class ClauseRule(NamedTuple):
 
 
 def clause_rule(
-    rule: Rule, *, signs: tuple[str, ...], narrowed: str = "", misread: bool = False
+    rule: Rule, *, sign: str, narrowed: str = "", misread: bool = False
 ) -> Callable[[Inspect], ClauseRule]:
-    return lambda inspect: ClauseRule(rule, signs, narrowed, inspect, misread)
+    return lambda inspect: ClauseRule(rule, sign, narrowed, inspect, misread)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, replacement
-from laurus_dsl.lint.rule import Place, Rule, clause_rule
+from laurus_dsl.diagnostics import Diagnostic, Fix, Span, insertion, replacement
 from laurus_dsl.schema.numbers import as_number
+from laurus_dsl.semantics.mistakes.rule import Place, Rule, clause_rule
 from laurus_dsl.syntax import tree
 
 _SMALLEST_LIKELY_RADIUS = 100
@@ -36,7 +36,7 @@ def _is_local(point: Sequence[float]) -> bool:
         "position:geo3d_distance(35.55, 139.78, 0, 50km)",
         "position:geo3d_distance(wgs84(35.55, 139.78, 0), 50km)",
     ),
-    signs=("3d_", "3D_"),
+    sign="3d_|3D_",
 )
 def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     call = _call(place, "geo3d_distance", "geo3d_nearest", "geo3d_bbox")
@@ -55,7 +55,7 @@ def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
     message = "These look like degrees, but Geo3d coordinates are metres from the Earth's centre"
     if len(items) == 6:
         return rule.at(Span(start, end), message, "Use `geo3d_distance` around `wgs84(lat, lon)`.")
-    edits = (Edit(Span(start, start), "wgs84("), Edit(Span(end, end), ")"))
+    edits = (insertion(start, "wgs84("), insertion(end, ")"))
     fix = Fix("Convert them with `wgs84`", edits)
     return rule.at(Span(start, end), message, "Write `wgs84(lat, lon, altitude)`.", fix=fix)
 
@@ -69,7 +69,7 @@ def geo3d_degrees(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "place:geo_distance(35.55, 139.78, 50)",
         "place:geo_distance(35.55, 139.78, 50km)",
     ),
-    signs=("e(", "E("),
+    sign="_dist|_DIST|_Dist",
 )
 def radius_in_km(rule: Rule, place: Place, text: str) -> Diagnostic | None:
     call = _call(place, "geo_distance", "geo3d_distance")
