@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from string.templatelib import Template
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -15,9 +16,10 @@ from laurus_dsl.lowering.sorting import field_named, read_sort
 from laurus_dsl.lowering.spelling import NeedsLookup
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
-from laurus_dsl.semantics.checker import MAX_BOOST, check
+from laurus_dsl.semantics.checker import MAX_BOOST
 from laurus_dsl.semantics.query import TypedQuery
-from laurus_dsl.syntax.parser import parse
+from laurus_dsl.semantics.reader import read_query
+from laurus_dsl.syntax.templates import bind
 
 if TYPE_CHECKING:
     from laurus_dsl.backends.proto.search_pb2 import SearchRequest
@@ -78,7 +80,7 @@ class Compiler:
 
     def compile(
         self,
-        text: str,
+        text: str | Template,
         params: Mapping[str, Any] | None = None,
         *,
         limit: int = 10,
@@ -89,12 +91,14 @@ class Compiler:
     ) -> Compiled:
         """Raises `QueryError` for a bad query, and `UsageError` for a bad option."""
         schema = self.schema
+        if not isinstance(text, str):
+            text, params = bind(text, params)
         if type(limit) is not int or type(offset) is not int or limit < 0 or offset < 0:
             raise UsageError("`limit` and `offset` must be whole numbers, zero or more.")
         if offset + limit > MAX_WINDOW:
             raise _past_window(text)
         boosts = self._read_boosts(field_boosts) if field_boosts else _EMPTY
-        query, diagnostics = check(parse(text), schema, params or _EMPTY, boosts, self._embeddable)
+        _, query, diagnostics = read_query(text, schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):
             raise QueryError(text, diagnostics)
         keys = read_sort(sort, schema) if sort else ()

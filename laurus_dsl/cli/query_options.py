@@ -10,7 +10,7 @@ import msgspec
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.numbers import as_number
-from laurus_dsl.syntax.parser import MAX_BYTES
+from laurus_dsl.syntax.limits import MAX_BYTES
 
 
 def add_query_options(parser: argparse.ArgumentParser, *, paging: bool = True) -> None:
