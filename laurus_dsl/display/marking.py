@@ -30,7 +30,11 @@ class Marker:
             if isinstance(leaf, q.TextLeaf):
                 self._leaves[leaf.field.name].append(leaf)
         self._wanted = {
-            name: [_wanted(leaf) for leaf in leaves if not isinstance(leaf, q.Term)]
+            name: [
+                _wanted(leaf)
+                for leaf in leaves
+                if not isinstance(leaf, (q.Term, q.Regex, q.KeywordRange))
+            ]
             for name, leaves in self._leaves.items()
         }
         self._terms = {

@@ -5,6 +5,7 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
+from laurus_dsl.errors import UsageError
 from laurus_dsl.lowering import geo, ranges, text
 from laurus_dsl.lowering.leaves import Target
 from laurus_dsl.lowering.tree import EVERYTHING, NOTHING, Bool, Boosted, Closest, Node, boosted
@@ -48,6 +49,8 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
             return EVERYTHING
         case q.Nothing():
             return NOTHING
+        case q.Regex() | q.KeywordRange() | q.AtLeast():
+            raise UsageError(f"A clause of the kind {type(node).__name__} cannot be run yet.")
         case q.Term() | q.Bool() | q.Similar() | q.Unknown():
             raise AssertionError(f"{type(node).__name__} is not lowered here")
     assert_never(node)
