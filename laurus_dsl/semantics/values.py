@@ -17,6 +17,7 @@ from laurus_dsl.semantics.vectors import similar
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
 
+_TEXT = FieldType.TEXT
 _SCALARS = (tree.Word, tree.Quoted, tree.Param)
 
 
@@ -27,13 +28,13 @@ def read_value(
     value, kind = clause.value, field.kind
     if not field.indexed:
         raise unsearchable(field, clause.span)
-    if kind == FieldType.TEXT and isinstance(value, _SCALARS):
-        if type(value) is tree.Word and clause.fuzz is None and value.text.isalnum():
-            return text.word(field, value.text, clause.start, clause.end)
+    if kind is _TEXT and type(value) is tree.Word and clause.fuzz is None and value.text.isalnum():
+        return text.word(field, value.text, clause.start, clause.end)  # Most clauses.
+    if kind == _TEXT and isinstance(value, _SCALARS):
         return _on_text(field, value, clause, context)
     if isinstance(value, tree.Call):
         function = function_of(value)
-        if function.field_kind == kind == FieldType.TEXT:
+        if function.field_kind == kind == _TEXT:
             return every_word([field], value, clause, context)
         if function.field_kind == kind:
             return geo_clause(field, value, clause, context)

@@ -108,10 +108,10 @@ class Runtime:
         Tokens take their text from `spelled`, if it is given.
         """
         state, spelled = state or self.start(), spelled or text
-        is_ascii = text.isascii()
+        is_ascii, length = text.isascii(), len(text)
         stack, feed, lexers = state.state_stack, state.feed_token, self._lexers[is_ascii]
         try:
-            while True:
+            while position < length:
                 try:
                     match, groups = lexers[stack[-1]]
                 except KeyError:
@@ -123,11 +123,13 @@ class Runtime:
                 start, end = found.end(1), found.end()
                 token: Any = node(start, end, name, spelled[start:end])
                 if name is END:
-                    return feed(token, True)  # type: ignore[no-any-return]
+                    break
                 feed(token)
                 position = end
                 if watch:
                     watch(token)
+            token = Token(length, length, END, "")
+            return feed(token, True)  # type: ignore[no-any-return]
         except self._unexpected:
             raise Stuck(state, position) from None
 

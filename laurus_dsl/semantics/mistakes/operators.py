@@ -32,7 +32,7 @@ def _plain_word(clause: tree.Clause | None) -> str:
         "rust not java",
         "rust NOT java",
     ),
-    sign="not|Not",
+    sign=r"ot\b(?<=[Nn]ot)",
     misread=True,
 )
 def lowercase_not(rule: Rule, place: Place, _: str) -> Diagnostic | None:
@@ -56,7 +56,7 @@ def lowercase_not(rule: Rule, place: Place, _: str) -> Diagnostic | None:
         "DRONE ENGINE NOT STARTING",
         "DRONE ENGINE -STARTING",
     ),
-    sign="NOT [A-Z]",
+    sign="OT [A-Z]",
     misread=True,
 )
 def not_in_sentence(rule: Rule, place: Place, text: str) -> Diagnostic | None:
