@@ -12,13 +12,13 @@ from laurus_dsl.nesting import check_nesting
 from laurus_dsl.plan.columns import field_named, names_in, read_sort, scalar_field
 from laurus_dsl.plan.fusion import read_fusion
 from laurus_dsl.plan.planner import Goal, lookups, plan_steps
-from laurus_dsl.plan.request import Options, Params, Request, as_request
+from laurus_dsl.plan.request import Options, Params, Query, Request, as_request
 from laurus_dsl.plan.steps import Dialect, NeedsLookup, Plan
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
-from laurus_dsl.semantics.checker import MAX_BOOST, check
+from laurus_dsl.semantics.checker import MAX_BOOST
 from laurus_dsl.semantics.query import TypedQuery
-from laurus_dsl.syntax.parser import parse
+from laurus_dsl.semantics.reader import read_query
 
 MAX_WINDOW = 10_000
 _EMPTY: Mapping[str, Any] = {}
@@ -66,9 +66,7 @@ class Compiler:
             name for name in schema.vector_fields if schema.engine_embedder(schema.fields[name])
         }
 
-    def compile(
-        self, text: str | Request, params: Params = None, **options: Unpack[Options]
-    ) -> Compiled:
+    def compile(self, text: Query, params: Params = None, **options: Unpack[Options]) -> Compiled:
         """Raises `QueryError` for a bad query, and `UsageError` for a bad option."""
         request, schema = as_request(text, params, options), self.schema
         text, limit, offset = request.text, request.limit, request.offset
@@ -81,7 +79,7 @@ class Compiler:
         if params := request.params:
             check_nesting(params, UsageError)
         boosts = self._read_boosts(request.field_boosts) if request.field_boosts else _EMPTY
-        query, diagnostics = check(parse(text), schema, params or _EMPTY, boosts, self._embeddable)
+        _, query, diagnostics = read_query(text, schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):
             raise QueryError(text, diagnostics)
         goal = self._read_goal(request)

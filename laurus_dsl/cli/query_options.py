@@ -10,7 +10,7 @@ from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
 from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.numbers import as_number
-from laurus_dsl.syntax.parser import MAX_BYTES
+from laurus_dsl.syntax.limits import MAX_BYTES
 
 
 def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:

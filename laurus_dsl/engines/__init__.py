@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from laurus_dsl.execute.engine import Engine
-    from laurus_dsl.lint.rule import TargetRules
     from laurus_dsl.plan.steps import Dialect
+    from laurus_dsl.semantics.mistakes.rule import TargetRules
 
 
 @cache

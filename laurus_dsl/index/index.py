@@ -16,14 +16,13 @@ from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
 from laurus_dsl.index.store import Store
 from laurus_dsl.plan.columns import UnknownField
 from laurus_dsl.plan.planner import centres_of
-from laurus_dsl.plan.request import Names, Options, Params, Request, as_request
+from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_request
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
 
-type Query = str | Request
 
 _ATTEMPTS = 4
 _ANY_TIME = nullcontext()

@@ -1,11 +1,13 @@
 """What a caller asks for: the same record from the library, commands, shell and MCP server."""
 
 from collections.abc import Mapping, Sequence
+from string.templatelib import Template
 from typing import Any, Literal, TypedDict
 
 from msgspec import Struct
 
 from laurus_dsl.plan.fusion import FusionOption
+from laurus_dsl.syntax.templates import bind
 
 type Params = Mapping[str, Any] | None
 type Names = str | Sequence[str] | None
@@ -38,5 +40,12 @@ class Request(Struct, frozen=True):
     count_by: str | None = None
 
 
-def as_request(query: str | Request, params: Params, options: Options) -> Request:
-    return query if isinstance(query, Request) else Request(query, params, **options)
+type Query = str | Template | Request
+
+
+def as_request(query: Query, params: Params, options: Options) -> Request:
+    if isinstance(query, Request):
+        return query
+    if not isinstance(query, str):
+        query, params = bind(query, params)
+    return Request(query, params, **options)
