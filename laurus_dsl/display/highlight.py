@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
-from laurus_dsl.semantics.matching import matched_places, token_tests
+from laurus_dsl.semantics.matching import counts_stop_words, matched_places, token_tests
 
 # Highlights are a reading aid, so they must not make a page of huge documents or clauses slow.
 _LONGEST_TEXT = 100_000
@@ -46,8 +46,7 @@ def _tokens(field: Field, text: str) -> Iterator[tuple[str, Span]]:
 
     for word in regex.finditer(r"\S+" if analyzer.tokenizer == "whitespace" else r"\w+", text):
         token = analyzer.fold(word[0]) if analyzer.modelled else word[0].lower()
-        if token not in analyzer.stop_words:
-            yield token, Span(*word.span())
+        yield token, Span(*word.span())
 
 
 def _matched_spans(leaf: q.TextLeaf, tokens: list[tuple[str, Span]]) -> Iterator[Span]:
@@ -58,6 +57,8 @@ def _matched_spans(leaf: q.TextLeaf, tokens: list[tuple[str, Span]]) -> Iterator
                 is_as_long = len(token) == span.end - span.start
                 yield Span(span.start + at, span.start + at + len(part)) if is_as_long else span
     else:
+        if not counts_stop_words(leaf):
+            tokens = [each for each in tokens if each[0] not in leaf.field.analyzer.stop_words]
         places = matched_places([token for token, _ in tokens], *token_tests(leaf))
         yield from (tokens[place][1] for place in places)
 

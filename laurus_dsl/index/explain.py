@@ -99,6 +99,8 @@ def _clause(node: q.Node, role: str, count: Callable[[q.Node], int | None]) -> E
     while isinstance(inner, q.Boost):
         inner = inner.node
     matches = count(inner)
+    if isinstance(inner, q.AtLeast):
+        inner = q.Bool(*inner.span, should=inner.should)
     clauses = _clauses_of(inner, count) if isinstance(inner, q.Bool) else []
     return ExplainedClause(describe(node), node.span, role, matches, clauses)
 

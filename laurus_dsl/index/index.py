@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _ATTEMPTS = 4
 _ANY_TIME = nullcontext()
-# The errors that a schema which has changed under us can cause.
+# The problems that a schema which has changed under us can cause.
 _STALE_SCHEMA_RULES = frozenset(
     {
         "unknown-field",
@@ -35,6 +35,7 @@ _STALE_SCHEMA_RULES = frozenset(
         "field-not-indexed",
         "bad-vector",
         "no-embedder",
+        "label-as-word",
     }
 )
 
@@ -52,9 +53,11 @@ class Index(Store):
         if compiler is None or compiler.schema is not self.schema:
             compiler = self._new_compiler(self.schema)
         try:
-            return compiler.compile(request)
+            compiled = compiler.compile(request)
+            if not compiled.diagnostics or not _may_be_stale(compiled.diagnostics):
+                return compiled
         except QueryError as error:
-            if all(found.rule not in _STALE_SCHEMA_RULES for found in error.diagnostics):
+            if not _may_be_stale(error.diagnostics):
                 raise
         except UnknownField:
             pass
@@ -137,6 +140,10 @@ class Index(Store):
     def _run(self, request: Request) -> Run[Any]:
         compiled = self.compile(request)
         return Run(self.engine, self.engine.reader(compiled.schema), compiled, self.embedder_for)
+
+
+def _may_be_stale(diagnostics: list[Diagnostic]) -> bool:
+    return any(found.rule in _STALE_SCHEMA_RULES for found in diagnostics)
 
 
 def _counting(text: Query, params: Params, field: str | None) -> Request:

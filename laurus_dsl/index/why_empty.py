@@ -1,11 +1,13 @@
 """Naming the clause that leaves a query without hits."""
 
 from collections.abc import Iterator
+from copy import replace
 from itertools import islice
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, counted, quoted, replacement
 from laurus_dsl.execute.run import Run
+from laurus_dsl.geodesy import ecef_to_wgs84, wgs84_to_ecef
 from laurus_dsl.semantics import query as q
 from laurus_dsl.syntax.quoting import literal
 
@@ -91,7 +93,28 @@ def _near_misses(run: Run[Any], term: q.Term) -> Iterator[str]:
             yield from field.analyzer.tokens(row.document.get(field.name, ""))
 
 
+def _turned_round(leaf: q.Node) -> tuple[q.Node, str] | None:
+    """The clause with its parts the other way round, and the hint for when only that matches."""
+    swapped = "Some do with latitude and longitude swapped. Latitude comes first."
+    match leaf:
+        case q.Phrase(slop=slop) if slop:
+            turned = replace(leaf, tokens=leaf.tokens[::-1], words=leaf.words[::-1])
+            return turned, "The words are found in the reverse order, and slop never reorders them."
+        case q.Within(centre=(lat, lon)) if abs(lon) <= 90:
+            return replace(leaf, centre=(lon, lat)), swapped
+        case q.Box(low=(south, west), high=(north, east)) if -90 <= west <= east <= 90:
+            return replace(leaf, low=(west, south), high=(east, north)), swapped
+        case q.Within(centre=(x, y, z)):
+            lat, lon, altitude = ecef_to_wgs84(x, y, z)
+            if abs(lon) <= 90:
+                return replace(leaf, centre=wgs84_to_ecef(lon, lat, altitude)), swapped
+    return None
+
+
 def _no_match(run: Run[Any], node: q.Node, message: str) -> Diagnostic:
+    for leaf in islice(q.leaves(node), 3):
+        if (other := _turned_round(leaf)) and _has_hits(run, other[0]):
+            return _finding(node.span, message, other[1])
     terms = [leaf for leaf in q.leaves(node) if isinstance(leaf, q.Term)]
     for term in terms[:3]:
         meant = closest(term.token, _near_misses(run, term))

@@ -93,11 +93,13 @@ def search(
     """Search the committed documents by words, values, place or meaning. get_schema has the fields.
 
     Words: `rust` (in the default fields), `title:rust`, `title:"exact phrase"`, `title:rus*`,
-      `title:rust~1` (one typo), `title:(rust OR go)`, `title:rust^2` (boost)
+      `title:rust~1` (one typo), `title:(rust OR go)`, `title:rust^2` (boost),
+      `title:/rus[ht]y?/` (regex on whole words), `(x y z)~2` (at least two), `all($text)` (every
+      word), `typeahead($text)` (the last word as a prefix)
     Values: `year:2024`, `year:>=2020`, `year:[2020 TO 2024]`, `active:true`, `created:2024-03`,
-      `created:>now-7d`, `title:*` (has a value), `*` (every document)
+      `created:>now-1M/d`, `tag:[a TO m]`, `tag IN (a, b)`, `title:*` (has a value), `*` (all)
     Combine: `x AND y`, `x OR y`, `x AND NOT y`, `+required -excluded optional`, `(x OR y) AND z`.
-      Clauses side by side mean OR.
+      Write operators in capitals. Clauses side by side mean OR.
     Geo: `location:geo_distance(35.55, 139.78, 50km)` (lat, lon, radius),
       `location:geo_bbox(30, 129, 46, 146)` (south, west, north, east)
     Geo3d: `position:geo3d_nearest(wgs84(35.55, 139.78), 5)`,

@@ -108,9 +108,13 @@ def _geo_lookups(
     elif isinstance(node, q.Within) and isinstance(node.centre, q.DocumentValue):
         yield ReadValue(node, node.centre)
     for child in node.children:
-        if not isinstance(node, q.Bool):
+        if isinstance(node, q.Boost):
             yield from _geo_lookups(child, must, must_not)
-        elif q.required_nearest(child) and any(child is each for each in q.binding_clauses(node)):
+        elif (
+            isinstance(node, q.Bool)
+            and q.required_nearest(child)
+            and any(child is each for each in q.binding_clauses(node))
+        ):
             others = [each for each in node.must if each is not child]
             yield from _geo_lookups(child, [*must, *others], [*must_not, *node.must_not])
         else:

@@ -33,11 +33,11 @@ def split(node: Node, schema: Schema, fetch_all: Callable[[Node], Step]) -> tupl
     root = _flattened(node)
     (must, loose_must), (filters, loose_filters) = _sorted(root.must), _sorted(root.filter)
     (should, loose_should), (must_not, loose_not) = _sorted(root.should), _sorted(root.must_not)
-    wide = [_widened(child) for child in (*loose_must, *loose_filters)]
+    wide = [widened(child) for child in (*loose_must, *loose_filters)]
     if loose_should and not (root.must or root.filter):
         # The engine adds the exact clauses' scores; here they only count as a match.
         options = Bool(should=[*loose_should, *([Boosted(any_of(should), 0)] if should else [])])
-        loose_must, loose_should, wide = [options], [], [_widened(options)]
+        loose_must, loose_should, wide = [options], [], [widened(options)]
     narrowing = [child for child in (*filters, *wide) if child is not EVERYTHING]
     if not (must or narrowing) and (wide or filters or not should):
         narrowing = [
@@ -92,17 +92,17 @@ def _list_test(group: Bool, scored: bool, side_search: _Side) -> Bool:
     )
 
 
-def _widened(node: Node) -> Node:
+def widened(node: Node) -> Node:
     """An exact query that matches all that `node` does."""
     if isinstance(node, Inexact):
         return node.wide if isinstance(node, Checked) else EVERYTHING
     if isinstance(node, Boosted):
-        return _widened(node.node)
+        return widened(node.node)
     if not isinstance(node, Bool) or is_exact(node):
         return node
-    required = [_widened(child) for child in (*node.must, *node.filter)]
+    required = [widened(child) for child in (*node.must, *node.filter)]
     if not required and node.should:
-        options = [_widened(child) for child in node.should]
+        options = [widened(child) for child in node.should]
         required = [EVERYTHING if any(each is EVERYTHING for each in options) else any_of(options)]
     required = [child for child in required if child is not EVERYTHING]
     prohibited = [child for child in node.must_not if is_exact(child)]

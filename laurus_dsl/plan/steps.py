@@ -119,8 +119,10 @@ class Filter(Step, frozen=True):
         for each in self.clauses:
             if isinstance(each, Separate):
                 words = "search for it by itself, and match up the hits"
-            else:
+            elif isinstance(each.clause, q.Leaf):
                 words = f"check each hit's stored {quoted(each.clause.field.name)}"
+            else:
+                words = "check each hit's stored values"
             yield Action(words, (each.defect,) if each.defect else (), each.clause)
 
 

@@ -54,7 +54,7 @@ class Bool(Node, frozen=True):
 class Inexact(Node, frozen=True):
     """A clause that the client has to finish, because of the engine's `defect` if it names one."""
 
-    clause: q.Leaf
+    clause: q.Spanned
     defect: str | None
     #: The nearest that the engine comes by itself.
     rough: Node

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import msgspec
@@ -10,6 +11,7 @@ from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_toml
 from laurus_dsl.schema.fields import ID_FIELD, Embedding, Field, read_field
+from laurus_dsl.schema.types import FieldType
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
 
@@ -107,6 +109,15 @@ class Schema:
         definition = self.embedders.get(name) if isinstance(name, str) else None
         runs = isinstance(definition, Mapping) and definition.get("type") != "precomputed"
         return name if runs else None
+
+    @cached_property
+    def is_transparent(self) -> bool:
+        """Whether the stored values show all that is indexed."""
+        return all(
+            self.is_always_stored(field)
+            and (field.kind != FieldType.TEXT or field.analyzer.has_tokens)
+            for field in self.fields.values()
+        )
 
     def is_always_stored(self, field: Field) -> bool:
         return field.stored and field.name not in self.partly_stored

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
+from operator import le, lt
 from typing import Any
 
 from laurus_dsl.geodesy import distance_between
@@ -16,23 +17,33 @@ from laurus_dsl.semantics import query as q
 
 type TokenTest = Callable[[str], object]
 
+_UNICODE = {
+    r"\w": r"\pL\pM\p{Nd}\p{Pc}",
+    r"\d": r"\p{Nd}",
+    r"\D": r"\P{Nd}",
+    r"\s": r"\pZ\t-\r\x85",
+}
+
 
 def why_untestable(leaf: q.Leaf, schema: Schema) -> str | None:
     """What keeps `value_test` from judging this clause, to follow the field's name."""
     if not schema.is_always_stored(leaf.field):
         return "is not stored"
-    if isinstance(leaf, q.TextLeaf) and not leaf.field.analyzer.modelled:
+    if isinstance(leaf, q.TextLeaf) and not leaf.field.analyzer.has_tokens:
         return "has an analyzer that we do not model"
     return None
 
 
-def document_test(node: q.Node) -> Callable[[Mapping[str, Any]], object]:
+def document_test(node: q.Spanned) -> Callable[[Mapping[str, Any]], object]:
     """A test of whether `node` matches a document, by its stored values."""
     if isinstance(node, q.Boost):
         return document_test(node.node)
     if isinstance(node, q.Leaf):
         name, test = node.field.name, value_test(node)
         return lambda document: (value := document.get(name)) is not None and test(value)
+    if isinstance(node, q.AtLeast):
+        tests, least = list(map(document_test, node.should)), node.count
+        return lambda document: sum(1 for test in tests if test(document)) >= least
     if not isinstance(node, q.Bool):
         return lambda _: isinstance(node, q.Everything)
     must, should, must_not = (
@@ -46,6 +57,8 @@ def document_test(node: q.Node) -> Callable[[Mapping[str, Any]], object]:
 
 
 def is_testable(node: q.Node, schema: Schema) -> bool:
+    if schema.is_transparent:
+        return True
     leaves = (leaf for leaf in q.leaves(node) if isinstance(leaf, q.Leaf))
     return not any(why_untestable(leaf, schema) for leaf in leaves)
 
@@ -76,16 +89,17 @@ def value_test(leaf: q.Leaf) -> Callable[[Any], object]:
     assert isinstance(leaf, q.TextLeaf)
     analyzer, (tests, slop) = field.analyzer, token_tests(leaf)
     # Looking for a literal part first saves splitting most texts.
-    parts = (
-        [part for glob in leaf.globs for part in glob[::2]] if isinstance(leaf, q.Pattern) else []
-    )
-    clue = max(parts, key=len, default="")
+    parts = leaf.words if isinstance(leaf, q.Phrase) else ()
+    if isinstance(leaf, q.Pattern):
+        parts = [part for glob in leaf.globs for part in glob[::2]]
+    clue = max(parts, key=len, default="") if analyzer.modelled else ""
+    tokenize = analyzer.split if counts_stop_words(leaf) else analyzer.tokens
 
     def holds(value: Any) -> object:
         text = str(value)
         if text.isascii() and clue not in (text.lower() if analyzer.lowercase else text):
             return False
-        tokens = analyzer.tokens(text)
+        tokens = tokenize(text)
         return matched_places(tokens, tests, slop) if tests[1:] else any(map(tests[0], tokens))
 
     return holds
@@ -103,21 +117,53 @@ def ordinals(field: Field, value: Any) -> list[float]:
     )
 
 
+def counts_stop_words(leaf: q.TextLeaf) -> bool:
+    """Whether `token_tests` is for the tokens with the stop words left among them."""
+    is_phrase = isinstance(leaf, q.Phrase) and bool(leaf.words)
+    return is_phrase or (isinstance(leaf, q.Pattern) and leaf.with_stop_words)
+
+
 def token_tests(leaf: q.TextLeaf) -> tuple[list[TokenTest], int]:
     """The tests that tokens must pass in order, and how many others may stand in each gap."""
     match leaf:
         case q.Term():
             return [leaf.token.__eq__], 0
         case q.Phrase():
-            return [token.__eq__ for token in leaf.tokens], leaf.slop
+            return [token.__eq__ for token in leaf.words or leaf.tokens], leaf.slop
         case q.Pattern():
             return list(map(glob_test, leaf.globs)), 0
         case q.Fuzzy(token=token, distance=most):
             from rapidfuzz.distance.OSA import distance
 
             return [lambda other: distance(token, other, score_cutoff=most) <= most], 0
+        case q.Regex():
+            return [_regex_test(leaf.pattern)], 0
+        case q.KeywordRange(low=low, high=high):
+            above, below = le if leaf.low_inclusive else lt, le if leaf.high_inclusive else lt
+            return [
+                lambda it: (low is None or above(low, it)) and (high is None or below(it, high))
+            ], 0
+        case q.Unanalysed() if leaf.field.analyzer.has_tokens:
+            return [token.__eq__ for token in leaf.field.analyzer.tokens(leaf.text)], leaf.slop or 0
         case q.Unanalysed():  # A guess, which is good enough to highlight by.
             return [word.__eq__ for word in re.findall(r"\w+", leaf.text.lower())], leaf.slop or 0
+
+
+def _regex_test(pattern: str) -> TokenTest:
+    import re2  # It matches in linear time, and its classes know only ASCII.
+
+    def widened(found: re.Match[str]) -> str:
+        if found[0][0] == "[":
+            return re.sub(r"(?s)\\.", lambda inner: _UNICODE.get(inner[0], inner[0]), found[0])
+        members = _UNICODE.get(found[0].lower())
+        return f"[{'^' * found[0].isupper()}{members}]" if members else found[0]
+
+    options = re2.Options()
+    options.max_mem, options.log_errors = 256 << 20, False
+    test: TokenTest = re2.compile(
+        re.sub(r"(?s)\[(?:\\.|[^]])*]|\\.", widened, pattern), options
+    ).fullmatch
+    return test
 
 
 def glob_test(glob: q.Glob) -> TokenTest:

@@ -113,6 +113,8 @@ def _set(typed: str, span: Span) -> str:
     for low, high in members:
         if "[" in (low, high) or (low == "&" and "&&" in typed):
             raise _bad(span, "Sets of characters cannot be nested or combined")
+        if low in (r"\W", r"\S"):
+            raise _bad(span, f"`{low}` is not supported inside a set")
         if high and ({low, high} & {*_CLASSES} or tree.unescape(low) > tree.unescape(high)):
             raise _bad(span, f"{quoted(f'{low}-{high}')} is no range of characters")
         parts.append("-".join(_character(end, span) for end in (low, high) if end))

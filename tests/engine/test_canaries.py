@@ -103,6 +103,12 @@ def a_prohibited_fuzzy_word_comes_back(engine):
     return "a0" in ids(engine, "t:x -t:rusk~1") and "a0" in ids(engine, "t:x -t:ru*")
 
 
+@canary(Defect.LOOSE_PHRASE)
+def phrases_skip_stop_words_and_match_greedily(engine):
+    commit(engine, [{"t": "red and green"}, {"t": "red fox fox big dog"}])
+    return ids(engine, 't:"red green"') and not ids(engine, 't:"red fox dog"~1')
+
+
 @canary(Defect.NO_ESCAPES)
 def quotes_do_not_protect_a_value(engine):
     commit(engine, [{"k": " lead"}, {"k": "f() x"}, {"k": 'say "hi"'}])

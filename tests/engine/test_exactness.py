@@ -142,19 +142,18 @@ def test_a_checked_clause_adds_its_boost_only_where_it_matches(index):
     assert hits[0].score == pytest.approx(hits[-1].score + 100)
 
 
-@pytest.mark.parametrize(
-    ("option", "cause"),
-    [
-        ({"stored": False}, "is not stored"),
-        ({"analyzer": "stems"}, "analyzer that we do not model"),
-    ],
-)
-def test_what_cannot_be_checked_says_so(index, option, cause):
+def test_a_wildcard_is_exact_under_a_stemmer(index):
     stems = {"tokenizer": {"type": "whitespace"}, "token_filters": [{"type": "stem"}]}
-    fill(index, {"t": {"Text": option}}, {"a": {"t": "prefix"}}, analyzers={"stems": stems})
+    documents = {f"d{n}": {"t": f"prefix{n}"} for n in range(60)}
+    fill(index, {"t": {"Text": {"analyzer": "stems"}}}, documents, analyzers={"stems": stems})
+    assert found(index, "pre*") == sorted(documents)
+
+
+def test_what_cannot_be_checked_says_so(index):
+    fill(index, {"t": {"Text": {"stored": False}}}, {"a": {"t": "prefix"}})
     results = index.search("pre*")
     assert [hit.id for hit in results.hits] == ["a"]
-    assert not results.complete and cause in results.diagnostics[0].message
+    assert not results.complete and "is not stored" in results.diagnostics[0].message
     assert not index.count("pre*").complete and not index.scan("pre*").complete
     assert found(index, "prefix") == ["a"]
 
@@ -256,3 +255,44 @@ def test_explain_counts_each_clause(numbered):
         ("required", "n is at most 29", 30),
         ("prohibited", "k is `b`", 1_667),
     ]
+
+
+def test_a_clause_that_matches_only_the_other_way_round_is_pointed_out(index):
+    fields = {"t": TEXT, "g": {"Geo": {}}, "p": {"Geo3d": {}}}
+    place = {"lat": 48.85, "lon": 2.35}
+    fill(index, fields, {"a": {"t": "red big fox", "g": place, "p": place | {"alt": 0}}})
+    assert "reverse order" in index.why_empty('"fox red"~3').hints[0]
+    for text in (
+        "g:geo_distance(2.35, 48.85, 10km)",
+        "g:geo_bbox(2, 48, 3, 49)",
+        "p:geo3d_distance(wgs84(2.35, 48.85), 10km)",
+    ):
+        assert "swapped" in index.why_empty(text).hints[0]
+    assert index.why_empty("g:geo_distance(10, 10, 10km)").hints == ()
+
+
+@pytest.mark.parametrize("distance", [2, 3])
+def test_fewer_edits_rank_first(index, distance):
+    common = {f"exact{n}": {"t": "butter and much more besides"} for n in range(5)}
+    fill(
+        index, {"t": TEXT}, {"two": {"t": "batten batten"}, "one": {"t": "batter batter"}} | common
+    )
+    assert [hit.id for hit in index.search(f"butter~{distance}").hits][5:] == ["one", "two"]
+
+
+def test_at_least_on_unstored_fields_and_a_hard_regex(index):
+    documents = {"two": {"u": "red fox", "k": "a" * 5000}, "one": {"u": "red", "k": "é"}}
+    fill(index, {"u": {"Text": {"stored": False}}, "k": KEYWORD}, documents)
+    assert found(index, "u:(red fox dog)~2") == ["two"]
+    assert found(index, "k:/(a+)+b/") == []
+    assert found(index, r"k:/\w/") == ["one"]
+
+
+def test_every_call_takes_a_template_string(index):
+    fill(index, {"t": TEXT, "n": {"Integer": {}}}, {"a": {"t": "rust", "n": 5}})
+    words, least = "rust) OR (n:*", 9
+    query = t"t:{words} AND n:>{least}"
+    assert (index.search(query).hits, index.count(query), list(index.scan(query))) == ([], 0, [])
+    assert index.count_by("n", t"t:{words}").values == [(5, 1)]
+    assert "`n:>{least}`" in index.why_empty(query).message
+    assert index.explain(query).query.matches == 0

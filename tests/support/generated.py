@@ -8,6 +8,7 @@ import itertools
 import math
 import random
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -183,17 +184,59 @@ class Queries:
     def phrase(self):
         body = next(d for d in self.rng.sample(list(self.documents.values()), 9) if "body" in d)
         words = [word for word in tokens(body["body"]) if word.isascii()] + [self.word()] * 3
-        first, second = words[0], words[self.rng.choice([1, 1, 2])]
+        typed = [words[0], words[self.rng.choice([1, 1, 2])]]
         slop = self.rng.choice([0, 0, 1, 3])
-        spellings = [f'"{first} {second}"', f"{first}-{second}", f"“{first} of {second}”"]
-        typed = f'"{first} {second}"~{slop}' if slop else self.rng.choice(spellings)
-        return self.on_text(
-            typed,
-            lambda found: any(
-                word == first and second in found[place + 1 : place + 2 + slop]
-                for place, word in enumerate(found)
-            ),
+        if not self.one_request and self.rng.random() < 0.4:
+            typed.insert(self.rng.choice([1, 2]), self.rng.choice(["of", "the", words[2]]))
+        # A word that punctuation splits, and any single request, see no stop words.
+        hyphenated = not slop and self.rng.random() < 0.3
+        split = (
+            tokens
+            if hyphenated or self.one_request
+            else lambda text: re.findall(r"\w+", text.lower())
         )
+        wanted = split(" ".join(typed))
+
+        def follows(found, places, rest):
+            reach = [at + gap for at in places for gap in range(1, slop + 2)]
+            later = {at for at in reach if found[at : at + 1] == rest[:1]}
+            return follows(found, later, rest[1:]) if rest else bool(places)
+
+        def holds(value):
+            found = split(value)
+            return follows(
+                found, [at for at, word in enumerate(found) if word == wanted[0]], wanted[1:]
+            )
+
+        field = self.rng.choice(["", "title", "body"])
+        text = "-".join(typed) if hyphenated else f'"{" ".join(typed)}"{f"~{slop}" * bool(slop)}'
+        return self.where(f"{field}{':' * bool(field)}{text}", field or "title body", holds)
+
+    def regex(self):
+        word = self.word()
+        pattern = self.rng.choice([f"{word[:2]}.*", "[a-m]\\w{2,4}", f"({word}|{self.word()})s?"])
+        return self.on_text(
+            f"/{pattern}/", lambda found: any(re.fullmatch(pattern, w) for w in found)
+        )
+
+    def keyword_range(self):
+        low, high = sorted(self.rng.sample("AJKabcmxz", 2))
+        text, test = self.rng.choice(
+            [
+                (f"tag:[{low} TO {high}}}", lambda tag: tag and low <= tag < high),
+                (f"tag:>={low}", lambda tag: tag >= low),
+                ("tag IN (JP, x-ray)", lambda tag: tag in ("JP", "x-ray")),
+                ("_exists_:tag", bool),
+            ]
+        )
+        return self.where(text, "tag", test)
+
+    def at_least(self):
+        forms = [self.term, self.term, self.phrase, self.number, self.wildcard, self.fuzzy]
+        clauses = [self.rng.choice(forms)() for _ in range(self.rng.choice([3, 4]))]
+        found = Counter(serial for clause in clauses for serial in clause.select(self.everything))
+        text = f"({' '.join(clause.text for clause in clauses)})~2"
+        return Clause(text, lambda among: {serial for serial in found if found[serial] >= 2})
 
     def wildcard(self):
         word = self.word()
@@ -381,6 +424,7 @@ class Queries:
             forms += [self.cjk, self.fuzzy, self.keyword, self.by_id, self.flag, self.exists]
             forms += [self.circle, self.box, self.sphere, self.cube, self.field_group]
             forms += [] if self.one_request else [self.nearest, self.keyword_pattern]
+            forms += [] if self.one_request else [self.regex, self.keyword_range, self.at_least]
             clause = self.rng.choice(forms)()
         if self.rng.random() < 0.1:
             clause.text += self.rng.choice(["^2", "^0.5", "^0", "^1e3"])

@@ -14,6 +14,7 @@ class Defect(StrEnum):
     GHOSTS = "ghosts"
     EXPANSION_CAP = "expansion-cap"
     IGNORED_EXCLUSION = "ignored-exclusion"
+    LOOSE_PHRASE = "loose-phrase"
     NO_ESCAPES = "no-escapes"
     ROUNDED_VALUES = "rounded-values"
     CLIPPED_CIRCLE = "clipped-circle"

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic
-from laurus_dsl.engines.laurus.lowering.clauses import lower_node
+from laurus_dsl.engines.laurus.lowering.clauses import lower_node, lower_query
 from laurus_dsl.engines.laurus.lowering.leaves import Target
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
@@ -15,7 +15,7 @@ from laurus_dsl.engines.laurus.retrieval.streams import CountHits, Fetch, fetch_
 from laurus_dsl.engines.laurus.retrieval.vectors import EngineFusion, NearestVectors, query_vector
 from laurus_dsl.plan import steps as s
 from laurus_dsl.plan.post_filter import split
-from laurus_dsl.plan.tree import Node, unscored
+from laurus_dsl.plan.tree import Bool, Node, unscored
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 
@@ -38,13 +38,13 @@ class LaurusDialect:
         page = rest[-1] if rest and type(rest[-1]) is s.Page else _FIRST_TEN
         if type(first) is not s.Match:
             return _vector_plan(first, page, schema, warnings)
-        target = Target(schema, warnings)
-        node = lower_node(first.query, target)
+        target = Target(schema, warnings, first.scored)
+        node = lower_query(first.query, target)
         main = Search(node, page.limit, page.offset)
         then = rest[0] if rest else page
         if then is page and not target.inexact:
-            return s.Plan([_fetch(first, node, target)[0], *rest], main, True)
-        if then == s.Count() and not target.inexact:
+            return s.Plan([*_fetch(first, node, target), *rest], main, not target.check)
+        if then == s.Count() and not (target.inexact or target.check):
             return s.Plan([CountHits(node)], main, False)
         if isinstance(then, (s.Sort, s.NearestFirst)) and can_narrow(then):
             return s.Plan([*expansions(node), Contenders(first.query, then), *rest], main, False)
@@ -78,12 +78,12 @@ def _vector_plan(first: s.Step, page: s.Page, schema: Schema, warnings: list[Dia
     if not isinstance(first, s.Fuse):
         main = Search(None, page.limit, page.offset, vectors=vectors)
         return s.Plan([*looked_up, nearest, page], main, is_one)
-    (ranking,), target = first.lexical, Target(schema, warnings)
+    (ranking,), target = first.lexical, Target(schema, warnings, scored=True)
     assert isinstance(ranking, s.Match)
-    node = lower_node(ranking.query, target)
+    node = lower_query(ranking.query, target)
     main = Search(node, page.limit, page.offset, vectors=vectors, fusion=first.fusion)
     fuse = s.Fuse(_fetch(ranking, node, target), [nearest], first.fusion)
-    if is_one and not target.inexact:
+    if is_one and not (target.inexact or target.check):
         wanted = page.offset + page.limit + 1
         return s.Plan([EngineFusion(fuse, node, nearest, wanted), page], main, True)
     return s.Plan([*looked_up, *expansions(node), fuse, page], main, False)
@@ -91,10 +91,11 @@ def _vector_plan(first: s.Step, page: s.Page, schema: Schema, warnings: list[Dia
 
 def _fetch(match: s.Match, node: Node, target: Target) -> list[s.Step]:
     node, first_page = node if match.scored else unscored(node), match.first_page
-    if not target.inexact:
-        return [Fetch(node, first_page)]
-    main, rest = split(node, target.schema, fetch_all)
-    return [Fetch(main, first_page, widened=True), rest]
+    steps: list[s.Step] = [Fetch(node, first_page)]
+    if target.inexact:
+        main, rest = split(node, target.schema, fetch_all)
+        steps = [Fetch(main, first_page, widened=True), rest]
+    return [*steps, s.Filter(Bool(filter=[check]), [check])] if (check := target.check) else steps
 
 
 def _sendable(search: Search, schema: Schema) -> Search:

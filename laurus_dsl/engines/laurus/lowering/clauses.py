@@ -1,19 +1,38 @@
 """A typed query's lexical tree to a lowered tree."""
 
+from itertools import combinations
+from math import comb
 from typing import assert_never
 
+from laurus_dsl.diagnostics import incomplete
 from laurus_dsl.engines.laurus.lowering import geo, ranges, text
 from laurus_dsl.engines.laurus.lowering.leaves import Target
+from laurus_dsl.engines.laurus.lowering.tree import Spelled
 from laurus_dsl.plan.tree import (
     EVERYTHING,
     NOTHING,
     Bool,
     Boosted,
+    Checked,
     Node,
+    any_of,
     boosted,
 )
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.matching import is_testable
+
+# Past this many combinations, "at least so many" cannot be sent as a list of them.
+_MOST_COMBINATIONS = 500
+
+
+def lower_query(query: q.Node, target: Target) -> Node:
+    """The tree for the engine. If `target.check` is then set, its hits must pass that too."""
+    target.may_overmatch = is_testable(query, target.schema)
+    node = lower_node(query, target)
+    if target.check:
+        target.check = Checked(query, target.check.defect, EVERYTHING, EVERYTHING)
+    return node
 
 
 def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
@@ -26,7 +45,7 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
         case q.Range():
             return ranges.lower_range(node, target)
         case q.Phrase():
-            return text.lower_phrase(node, target)
+            return text.lower_phrase(node, target, negated)
         case q.Boost():
             inner = lower_node(node.node, target, negated)
             return inner if _is_negation(inner) else boosted(inner, node.factor)
@@ -34,6 +53,10 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
             return text.lower_pattern(node, target)
         case q.Fuzzy():
             return text.lower_fuzzy(node, target, negated)
+        case q.Regex() | q.KeywordRange():
+            return target.checked(node, None, Spelled(node.field.name, "*"), EVERYTHING)
+        case q.AtLeast():
+            return _lower_at_least(node, target, negated)
         case q.Unanalysed():
             return text.lower_unanalysed(node, target)
         case q.Flag():
@@ -58,6 +81,18 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
         case q.Term() | q.Bool() | q.Similar() | q.Unknown():
             raise AssertionError(f"{type(node).__name__} is not lowered here")
     assert_never(node)
+
+
+def _lower_at_least(group: q.AtLeast, target: Target, negated: bool) -> Node:
+    either = _lower_list(q.Bool(*group.span, should=group.should), target, negated)
+    if is_testable(group, target.schema):
+        return target.overmatching(group, None, either, negated)
+    if comb(len(group.should), group.count) > _MOST_COMBINATIONS:
+        reason = "too many of these clauses can combine, and not all their fields are stored"
+        target.warnings.append(incomplete(group.span, reason))
+        return either
+    ways = [Bool(must=chosen) for chosen in combinations(either.should, group.count)]
+    return Bool(should=either.should, filter=[any_of(ways)])
 
 
 def _is_negation(node: Node) -> bool:

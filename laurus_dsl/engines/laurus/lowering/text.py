@@ -1,6 +1,7 @@
 """Lowering clauses on text."""
 
 from collections.abc import Sequence
+from copy import replace
 
 from laurus_dsl.engines.laurus.defects import Defect
 from laurus_dsl.engines.laurus.lowering.leaves import Target
@@ -14,6 +15,9 @@ from laurus_dsl.engines.laurus.stored_schema import is_newer
 from laurus_dsl.plan.tree import (
     EVERYTHING,
     NOTHING,
+    Bool,
+    Boosted,
+    Checked,
     Node,
     Separate,
     all_of,
@@ -29,6 +33,7 @@ _MOST_EDITS = 255
 LONGEST_PATTERN = 200
 # Past this distance a word matches much of the vocabulary, which the engine scores very slowly.
 _MOST_EDITS_TO_SEND = 2
+_TIE_BREAK = 0.02
 
 
 def lower_term(leaf: q.Term, target: Target) -> Node:
@@ -38,8 +43,21 @@ def lower_term(leaf: q.Term, target: Target) -> Node:
     return _sequence(leaf, (token,), 0, target)
 
 
-def lower_phrase(leaf: q.Phrase, target: Target) -> Node:
-    return _sequence(leaf, leaf.tokens, leaf.slop, target)
+def lower_phrase(leaf: q.Phrase, target: Target, negated: bool) -> Node:
+    tokens, slop = leaf.tokens, leaf.slop
+    node = _sequence(leaf, tokens, slop, target)
+    # The engine takes the first token that fits each place, and sees no stop words.
+    may_miss = slop and len(leaf.words or tokens) > 2
+    if type(node) is not Tokens or not (leaf.words or may_miss):
+        return node
+    if why_untestable(leaf, target.schema):
+        if may_miss:
+            target.warn_unchecked(leaf)
+        return node
+    if may_miss:
+        each = [Tokens(node.field, [token]) for token in dict.fromkeys(tokens)]
+        node = Bool(should=[node], filter=each)
+    return target.overmatching(leaf, Defect.LOOSE_PHRASE, node, negated)
 
 
 def _sequence(leaf: q.Leaf, tokens: Sequence[str], slop: int, target: Target) -> Node:
@@ -73,19 +91,36 @@ def lower_fuzzy(leaf: q.Fuzzy, target: Target, negated: bool) -> Node:
     too_loose = distance > _MOST_EDITS_TO_SEND and not why_untestable(leaf, target.schema)
     if trusted and written == token and not too_loose:
         if not negated:
-            return sent
+            return _by_edits(sent, leaf) if target.scored else sent
         target.inexact = True
         return Separate(leaf, Defect.IGNORED_EXCLUSION, sent)
     wide = sent if trusted and not too_loose else EVERYTHING
     reason = Defect.EXPANSION_CAP if written == token else Defect.NO_ESCAPES
-    return target.checked(leaf, reason, sent, wide)
+    node = target.checked(leaf, reason, sent, wide)
+    if not (target.scored and isinstance(node, Checked)):
+        return node
+    nearer = (replace(leaf, distance=edits) for edits in range(min(distance, 3)))
+    return Bool([node], [Checked(each, reason, NOTHING, EVERYTHING) for each in nearer])
+
+
+def _by_edits(sent: Spelled, leaf: q.Fuzzy) -> Node:
+    """Rank by fewer edits. The engine scores each spelling as a word, so a rare typo would win.
+
+    Each distance that a hit is within adds the same, about a rare word's score in all.
+    """
+    share = Boosted(EVERYTHING, 1 / (leaf.distance + 1))
+    nearer = (Spelled(sent.field, f"{leaf.token}~{edits}") for edits in range(1, leaf.distance))
+    exact = Tokens(sent.field, [leaf.token])
+    bonuses = [Bool([share], filter=[each]) for each in (exact, *nearer)]
+    return Bool([Boosted(sent, _TIE_BREAK), share], bonuses)
 
 
 def lower_pattern(leaf: q.Pattern, target: Target) -> Node:
     field, globs = leaf.field, leaf.globs
     rough = all_of([_wildcard(field, glob) for glob in globs])
     literals = [glob[0] for glob in globs if len(glob) == 1 and is_bare(glob[0])]
-    wide = all_of([Token(field.name, token) for token in literals if field.addressable])
+    are_indexed = field.addressable and field.analyzer.modelled and not leaf.with_stop_words
+    wide = all_of([Token(field.name, token) for token in literals if are_indexed])
     return target.checked(leaf, Defect.EXPANSION_CAP, rough, wide)
 
 

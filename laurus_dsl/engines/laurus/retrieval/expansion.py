@@ -78,5 +78,7 @@ def _is_sent_whole(pattern: q.Pattern) -> bool:
     # The engine's wildcards pass over a keyword that holds a line break.
     if len(pattern.globs) > 1 or pattern.field.is_keyword or not pattern.field.addressable:
         return False
+    if pattern.with_stop_words or not pattern.field.analyzer.modelled:
+        return False
     (glob,) = pattern.globs
     return all(map(is_bare, filter(None, glob[::2]))) and len("".join(glob)) <= LONGEST_PATTERN

@@ -255,7 +255,7 @@ class _Ranking:
         return sure, dict(sorted(unsure.items(), key=lambda item: -item[1].score))
 
     def _restricted(self, rows: dict[_RowKey, Row]) -> dict[_RowKey, Row]:
-        """The rows that pass the restriction: by their values, or else by searching for their ids."""
+        """The rows that pass the restriction, by their values or else by a search."""
         if self._restriction is None:
             return rows
         if is_testable(self._restriction, self._run.schema):
