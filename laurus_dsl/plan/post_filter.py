@@ -47,8 +47,8 @@ def split(node: Node, schema: Schema, fetch_all: Callable[[Node], Step]) -> tupl
     required = [child for child in (*must, *filters) if child is not EVERYTHING]
 
     def side_search(exact: Node, scored: bool) -> SideSearch:
-        names = {each.field for each in walk(exact) if isinstance(each, Native)}
-        on_stored = all(schema.is_always_stored(schema.queryable[name]) for name in names)
+        unstored = {f.key for f in schema.fields.values() if not schema.is_always_stored(f)}
+        on_stored = not any(isinstance(n, Native) and n.field in unstored for n in walk(exact))
         among = required if on_stored else [main]
         search = Bool(must=[exact], filter=among) if scored else unscored(exact, *among)
         return SideSearch(fetch_all(search), on_stored)

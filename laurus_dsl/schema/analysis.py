@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Mapping
+from copy import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from msgspec import Struct, json
 
+from laurus_dsl.schema import universal
 from laurus_dsl.schema.stop_words import ENGLISH_STOP_WORDS, JAPANESE_STOP_WORDS
 
 if TYPE_CHECKING:
     from laurus_dsl.schema.pipelines import Pipeline
 
-Tokenizer = Literal["words", "whitespace", "whole", "opaque"]
+Tokenizer = Literal["words", "whitespace", "whole", "universal", "opaque"]
 NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 _ascii_words = re.compile(r"\w+").findall
@@ -36,8 +38,12 @@ class Analyzer(Struct, frozen=True):
     stop_words: frozenset[str] = frozenset()
     normal_form: NormalForm | None = None
     strip: bool = False
-    #: For an opaque analyzer whose parts are all known, its definition as JSON.
+    #: Its definition as JSON, if all its parts are known and it is not a simple one.
     definition: bytes | None = None
+    #: The language whose word forms match one another.
+    language: str | None = None
+    #: Whether the field holds a list, whose items are analysed one by one.
+    is_list: bool = False
 
     @property
     def modelled(self) -> bool:
@@ -71,6 +77,8 @@ class Analyzer(Struct, frozen=True):
         if self.tokenizer == "words" and text.isascii():
             text = text.lower() if self.lowercase else text
             return [text] if text.isalnum() else _ascii_words(text)
+        if self.tokenizer == "universal" and text.isascii():
+            return universal.ascii_tokens(text.lower())
         if pipeline := self.pipeline:
             return pipeline.tokens(text, keep_stop_words=True)
         text = self._normalized(text)
@@ -85,7 +93,7 @@ class Analyzer(Struct, frozen=True):
 
     def tokens(self, text: str) -> list[str]:
         """What the engine indexes for `text`."""
-        if self.definition and (pipeline := self.pipeline):
+        if self.tokenizer == "opaque" and (pipeline := self.pipeline):
             return pipeline.tokens(text)
         tokens = self.split(text)
         return tokens if self.stop_words.isdisjoint(tokens) else self.without_stop_words(tokens)
@@ -112,6 +120,13 @@ BUILT_IN = {
     "simple": Analyzer("words"),
     "noop": OPAQUE,
 }
+_UNIVERSAL = Analyzer("universal", True, definition=json.encode(universal.DEFINITION))
+#: Our own analyzers. The first two may end in a language, as in `universal:en`.
+OWN = {
+    "universal": _UNIVERSAL,
+    "list": replace(_UNIVERSAL, is_list=True),
+    "keywords": Analyzer("whole", is_list=True),
+}
 _SIMPLE_FILTERS = {"lowercase", "stop", "strip", "remove_empty", "boost", "flatten_graph"}
 _JAPANESE = {
     "char_filters": [
@@ -135,6 +150,9 @@ def model_analyzer(spec: object, definitions: Mapping[str, Any]) -> Analyzer:
         return _model_custom(_JAPANESE) if is_japanese else OPAQUE
     if spec in BUILT_IN:
         return BUILT_IN[spec]
+    name, _, language = spec.partition(":")
+    if name in OWN and spec not in definitions:
+        return replace(OWN[name], language=language or None)
     try:
         return _model_custom(definitions[spec])
     except KeyError, TypeError, AttributeError:

@@ -10,8 +10,9 @@ from typing import Any
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.nesting import check_nesting
-from laurus_dsl.schema.fields import VECTOR_KINDS, Field, read_field
+from laurus_dsl.schema.fields import RESERVED_NAMES, VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.universal import SEPARATOR
 from laurus_dsl.schema.values import CONVERTERS, Unfit, infer_kind, plain, to_text, to_vector
 
 
@@ -41,7 +42,6 @@ def validate_document(
     """`fields` in the engine's form, or a `DocumentError` that names the field and the value.
 
     Text for a vector field stays text, and a value that will declare a new field stays as it is.
-    With `lists` false, a multi-valued field takes one value only.
     """
     document_id = validate_id(document_id)
     if type(fields) is not dict and not isinstance(fields, Mapping):
@@ -58,12 +58,12 @@ def validate_document(
             if field is None:
                 if _declares_field(schema, document_id, name, value):
                     document[name] = value
-            elif field.kind in CONVERTERS and not field.options.get("multi_valued"):
+            elif field.kind in CONVERTERS and not field.multi_valued:
                 document[name] = CONVERTERS[field.kind](value)
             elif field.kind in VECTOR_KINDS:
                 document[name] = _vector_or_source(schema, field, value)
-            elif several := _several(field, value, lists):
-                document[name] = several if lists else several[0]
+            elif several := _several(field, value):
+                document[name] = several
         except Unfit as reason:
             raise unfit_value(document_id, name, value, str(reason)) from None
     return document
@@ -84,10 +84,14 @@ def undeclared_fields(schema: Schema, documents: Iterable[Mapping[str, Any]]) ->
             continue
         for name, value in document.items():
             if name not in declared:
-                kind = infer_kind(value)
+                kind = "list" if _is_text_list(schema, value) else infer_kind(value)
                 if kinds.setdefault(name, kind) == "Integer" and kind == "Float":
                     kinds[name] = kind
-    return [read_field(name, {kind: {}}, {}) for name, kind in kinds.items()]
+    # Text is analysed as the schema's other text is.
+    universal = any(field.analyzer.tokenizer == "universal" for field in schema.fields.values())
+    options = {"list": {"Text": {"analyzer": "list"}}}
+    options |= {"Text": {"Text": {"analyzer": "universal"}}} if universal else {}
+    return [read_field(name, options.get(kind, {kind: {}}), {}) for name, kind in kinds.items()]
 
 
 def public_fields(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -119,14 +123,22 @@ def _declares_field(schema: Schema, document_id: str, name: object, value: Any) 
         return False
     if not (isinstance(name, str) and name.isprintable() and name.strip()):
         raise DocumentError(f"{where}: {_shown(name)} cannot be a field's name.")
-    if name.startswith("_"):
-        raise DocumentError(f"{where}: {quoted(name)} starts with `_`, which the engine reserves.")
+    if name in RESERVED_NAMES:
+        raise DocumentError(f"{where}: the name {quoted(name)} is reserved.")
     if schema.dynamic_field_policy == "Strict":
         near = closest(name, schema.fields)
         hint = f"Did you mean {quoted(near)}?" if near else "Add the field first."
         raise DocumentError(f"{where}: the Strict schema has no field {quoted(name)}. {hint}")
-    CONVERTERS[infer_kind(value)](value)
+    if type(value) is list and not value:
+        return False
+    if not _is_text_list(schema, value):
+        CONVERTERS[infer_kind(value)](value)
     return True
+
+
+def _is_text_list(schema: Schema, value: object) -> bool:
+    is_list = isinstance(value, (list, set, frozenset)) and not schema.is_classic
+    return is_list and all(isinstance(item, str) for item in value)  # type: ignore[attr-defined]
 
 
 def _vector_or_source(schema: Schema, field: Field, value: Any) -> Any:
@@ -139,7 +151,7 @@ def _vector_or_source(schema: Schema, field: Field, value: Any) -> Any:
     return to_vector(value, field.dimension)
 
 
-def _several(field: Field, value: Any, lists: bool) -> Several:
+def _several(field: Field, value: Any) -> Several:
     if field.kind not in CONVERTERS:
         raise Unfit(f"cannot be written: laurus-dsl does not know the type {quoted(field.label)}")
     value = plain(value)
@@ -150,11 +162,8 @@ def _several(field: Field, value: Any, lists: bool) -> Several:
         several = Several(field.kind, map(CONVERTERS[field.kind], items))
     except Unfit as reason:
         raise Unfit(f"has an item that {reason}" if items is value else reason) from None
-    if len(several) > 1 and not lists:
-        raise Unfit(
-            "has several values, and the embedded engine can be given only one. "
-            "Write this document through a laurus server"
-        )
+    if field.analyzer.is_list and any(SEPARATOR in item for item in several):
+        raise Unfit("has an item with the control character U+001F, which separates items")
     return several
 
 

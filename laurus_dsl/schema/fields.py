@@ -29,7 +29,8 @@ DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
 }
 ORDERED_KINDS = frozenset({FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME})
 VECTOR_KINDS = frozenset({FieldType.FLAT, FieldType.HNSW, FieldType.IVF})
-_ADDRESSABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
+RESERVED_NAMES = ("_id", "_score", "_distance")
+PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
 class Field(Struct, frozen=True):
@@ -43,6 +44,8 @@ class Field(Struct, frozen=True):
     addressable: bool = True
     #: The schema's name for a type that this version does not know.
     unknown_type: str | None = None
+    multi_valued: bool = False
+    stored_as: str | None = None
 
     @property
     def type_name(self) -> str:
@@ -66,15 +69,16 @@ class Field(Struct, frozen=True):
         return int(self.options["dimension"])
 
     @property
-    def multi_valued(self) -> bool:
-        return bool(self.options.get("multi_valued"))
+    def key(self) -> str:
+        """The name under which the engine holds it."""
+        return self.stored_as or self.name
 
     @property
     def label(self) -> str:
         """The type in users' words: `Text`, `keyword`, `Flat(384)`."""
         if self.is_vector and "dimension" in self.options:
             return f"{self.kind}({self.dimension})"
-        return "keyword" if self.is_keyword else self.type_name
+        return ("keyword" if self.is_keyword else self.type_name) + " list" * self.analyzer.is_list
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         return {self.type_name: dict(self.options)}
@@ -92,7 +96,9 @@ class Embedding(Struct, frozen=True):
 ID_FIELD = Field("_id", FieldType.TEXT, {}, analyzer=KEYWORD)
 
 
-def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field:
+def read_field(
+    name: str, option: object, analyzers: Mapping[str, Any], stored_as: str | None = None
+) -> Field:
     """A field from its schema entry, such as `{"Text": {"stored": false}}`."""
     if not isinstance(name, str):
         raise SchemaError(f"A field's name must be text, not {quoted(repr(name))}.")
@@ -112,6 +118,7 @@ def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field
     if kind in VECTOR_KINDS and type(options.get("dimension")) is not int:
         raise SchemaError(f"{where}: `dimension` must be a whole number.")
     spec = options.get("analyzer")
+    analyzer = model_analyzer(spec, analyzers) if kind == FieldType.TEXT else OPAQUE
     return Field(
         name,
         FieldType(kind if kind in FieldType else FieldType.UNKNOWN),
@@ -119,7 +126,9 @@ def read_field(name: str, option: object, analyzers: Mapping[str, Any]) -> Field
         # The noop analyzer makes no tokens, so nothing can be found in its field.
         indexed=bool(options.get("indexed", kind != FieldType.BYTES)) and spec != "noop",
         stored=bool(options.get("stored", True)),
-        analyzer=model_analyzer(spec, analyzers) if kind == FieldType.TEXT else OPAQUE,
-        addressable=_ADDRESSABLE.fullmatch(name) is not None,
+        analyzer=analyzer,
+        multi_valued=analyzer.is_list or bool(options.get("multi_valued")),
+        stored_as=stored_as,
+        addressable=PLAIN_NAME.fullmatch(stored_as or name) is not None,
         unknown_type=None if kind in FieldType else kind,
     )

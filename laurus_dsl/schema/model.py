@@ -23,8 +23,11 @@ class Schema:
     embeddings: Mapping[str, Embedding] = {}
     #: The fields that are stored now, but were not when some documents were written.
     partly_stored: Collection[str] = ()
+    #: Whether the index dates from before our own analyzers, which new fields then do not get.
+    is_classic = False
 
-    def __init__(self, data: Mapping[str, Any]) -> None:
+    def __init__(self, data: Mapping[str, Any], keys: Mapping[str, str] = {}) -> None:
+        """`keys` are the names under which an engine holds the fields."""
         if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
             raise SchemaError('A schema needs "fields", as in {"fields": {"title": {"Text": {}}}}.')
         check_nesting(data, SchemaError)
@@ -38,10 +41,12 @@ class Schema:
         if self.dynamic_field_policy not in POLICIES:
             raise SchemaError(f"`dynamic_field_policy` must be one of {', '.join(POLICIES)}.")
         fields = {
-            name: read_field(name, option, self.analyzers)
+            name: read_field(name, option, self.analyzers, keys.get(name))
             for name, option in data["fields"].items()
         }
-        self.fields: Mapping[str, Field] = self._without_hidden(fields)
+        if "_id" in fields and fields["_id"].is_keyword:  # As it is in every index.
+            del fields["_id"]
+        self.fields: Mapping[str, Field] = fields
         #: The fields that a query may name: the declared ones and `_id`.
         self.queryable: Mapping[str, Field] = {**self.fields, "_id": ID_FIELD}
         #: The fields that a clause without a field searches.
@@ -122,24 +127,11 @@ class Schema:
     def is_always_stored(self, field: Field) -> bool:
         return field.stored and field.name not in self.partly_stored
 
-    def without_fields(self, *names: str) -> Self:
-        data = {**self._data}
-        data["fields"] = {key: kept for key, kept in data["fields"].items() if key not in names}
-        for key in ("default_fields", "pending_reindex"):
-            data[key] = [other for other in data.get(key) or () if other not in names]
-        return type(self)(data)
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schema) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
         return f"Schema({', '.join(f'{f.name}: {f.label}' for f in self.fields.values())})"
-
-    def _without_hidden(self, fields: dict[str, Field]) -> dict[str, Field]:
-        """`_id` is always a keyword, and some schemas say so."""
-        if "_id" in fields and fields["_id"].is_keyword:
-            del fields["_id"]
-        return fields
 
     def _searched_by_default(self) -> tuple[Field, ...]:
         if not self.default_fields:

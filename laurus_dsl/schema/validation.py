@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import SchemaError
-from laurus_dsl.schema.analysis import BUILT_IN
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.analysis import BUILT_IN, OWN
+from laurus_dsl.schema.fields import RESERVED_NAMES, Field
+from laurus_dsl.schema.languages import LANGUAGES
 from laurus_dsl.schema.model import Schema
 
 
@@ -176,8 +177,8 @@ def validate_field(field: Field, schema: Schema) -> None:
     where = f"Field {quoted(field.name)}"
     if not (field.name.strip() and field.name.isprintable()):
         raise SchemaError(f"{where}: a name must be visible text.")
-    if field.name.startswith("_"):
-        raise SchemaError(f"{where}: the engine reserves names that start with `_`.")
+    if field.name in RESERVED_NAMES:
+        raise SchemaError(f"{where}: that name is reserved.")
     if spelling := _OTHER_ENGINES.get(field.type_name.lower()):
         raise SchemaError(f"{where}: unknown type {quoted(field.type_name)}. Write {spelling}.")
     require_known(where, "type", field.type_name, _FIELD_TYPES)
@@ -201,7 +202,11 @@ def validate_field(field: Field, schema: Schema) -> None:
     if isinstance(spec, Mapping):
         _check_options(where, spec, {"language": _needed(_one_of("japanese")), **_DICTIONARY})
     elif spec is not None:
-        require_known(where, "analyzer", spec, (*BUILT_IN, *schema.analyzers))
+        name, colon, language = str(spec).partition(":")
+        if colon and name in ("universal", "list") and spec not in schema.analyzers:
+            require_known(where, "language", language, sorted(LANGUAGES))
+        else:
+            require_known(where, "analyzer", spec, (*BUILT_IN, *OWN, *schema.analyzers))
 
 
 def require_known(where: str, what: str, name: object, known: Collection[str]) -> None:

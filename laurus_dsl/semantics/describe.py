@@ -34,6 +34,8 @@ def _condition(
     match leaf:
         case q.Term():
             return f"{'is' if leaf.field.is_keyword else 'has the word'} {quoted(leaf.token)}"
+        case q.Forms():
+            return f"has a form of the word {quoted(leaf.token)}"
         case q.Phrase():
             gaps = f", with up to {leaf.slop} more in each gap" if leaf.slop else ""
             return f"has the words {quoted(' '.join(leaf.words or leaf.tokens))} in a row{gaps}"

@@ -11,6 +11,7 @@ from typing import Any
 from laurus_dsl.geodesy import distance_between
 from laurus_dsl.schema.dates import calendar_span
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.languages import has_forms, stems_of
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
@@ -65,10 +66,17 @@ def is_testable(node: q.Node, schema: Schema) -> bool:
 
 def value_test(leaf: q.Leaf) -> Callable[[Any], object]:
     """A test of whether `leaf` matches a stored value of its field."""
+    test = _item_test(leaf)
+    if leaf.field.multi_valued and not isinstance(leaf, (q.Range, q.Exists)):
+        return lambda value: any(map(test, value if isinstance(value, list) else [value]))
+    return test
+
+
+def _item_test(leaf: q.Leaf) -> Callable[[Any], object]:
     field = leaf.field
     match leaf:
         case q.Exists():
-            return lambda value: value not in ("", [])
+            return lambda value: value not in ("", [], [""])
         case q.Flag():
             return lambda value: value == leaf.value
         case q.Range():
@@ -128,6 +136,9 @@ def token_tests(leaf: q.TextLeaf) -> tuple[list[TokenTest], int]:
     match leaf:
         case q.Term():
             return [leaf.token.__eq__], 0
+        case q.Forms(stem=stem):
+            stems = stems_of(leaf.field.analyzer.language or "")
+            return [lambda token: stems[token] == stem and has_forms(token)], 0
         case q.Phrase():
             return [token.__eq__ for token in leaf.words or leaf.tokens], leaf.slop
         case q.Pattern():

@@ -41,6 +41,13 @@ class Term(Leaf, frozen=True):
     token: str
 
 
+class Forms(Leaf, frozen=True):
+    """Any form of a word: the tokens that have this stem in the field's language."""
+
+    token: str
+    stem: str
+
+
 class Phrase(Leaf, frozen=True):
     """Tokens in order, with up to `slop` others in each gap. Any choice of places will do.
 
@@ -201,7 +208,7 @@ class AtLeast(Spanned, frozen=True):
 
 
 # Plain unions, for `isinstance`.
-TextLeaf = Term | Phrase | Unanalysed | Fuzzy | Pattern | Regex | KeywordRange
+TextLeaf = Term | Forms | Phrase | Unanalysed | Fuzzy | Pattern | Regex | KeywordRange
 Branch = Boost | Bool | AtLeast
 type GeoLeaf = Within | Box | Nearest
 type Node = (

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from laurus_dsl.diagnostics import Span, quoted, replacement
 from laurus_dsl.schema.analysis import Analyzer
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.languages import has_forms, stems_of
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, refusal, shown
 from laurus_dsl.semantics.numbers import read_whole
@@ -46,6 +47,8 @@ def has_wildcard(word: str) -> bool:
 def word(field: Field, text: str, start: int, end: int) -> q.Node | None:
     """The clause for a word, or None if the analyzer leaves nothing of it."""
     analyzer = field.analyzer
+    if analyzer.language and len(tokens := analyzer.tokens(text)) == 1 and has_forms(tokens[0]):
+        return q.Forms(start, end, field, tokens[0], stems_of(analyzer.language)[tokens[0]])
     if analyzer.tokenizer != "opaque" and text.isascii() and text.isalnum():  # Most words.
         token = text.lower() if analyzer.lowercase else text
         return None if token in analyzer.stop_words else q.Term(start, end, field, token)

@@ -159,7 +159,7 @@ def test_bytes_and_lone_vectors_leave_segments_readable(index, schema):
     assert "_id" not in index.schema.fields
 
 
-def test_several_numbers_need_a_server(index, kind):
+def test_several_numbers_come_back_as_a_list(index, kind):
     index.create_index({"fields": {"sizes": {"Integer": {"multi_valued": True}}}})
     index.put_documents([("one", {"sizes": [5]}), ("bare", {"sizes": 6}), ("none", {"sizes": []})])
     assert [index.get_documents(id) for id in ("one", "bare", "none")] == [
@@ -167,12 +167,9 @@ def test_several_numbers_need_a_server(index, kind):
         [{"sizes": [6]}],
         [{}],
     ]
-    if kind == "server":
+    if kind != "loopback":
         index.put_document("two", {"sizes": [1, 2**60 + 1]})
         assert index.get_documents("two") == [{"sizes": [1, 2**60 + 1]}]
-    elif kind == "embedded":
-        with pytest.raises(DocumentError, match="through a laurus server"):
-            index.put_document("two", {"sizes": [1, 2]})
 
 
 def test_a_panic_in_the_engine_is_an_error_like_any_other(index):

@@ -103,7 +103,7 @@ def test_accepted(field, given, expected):
         ("new", [1, 2], "Declare the field first"),
         ("new", {"a": 1, "b": 2}, "nested"),
         ("new", object(), "not text"),
-        ("_new", 1, "reserves"),
+        ("_score", 1, "reserved"),
         ("_id", "b", "not the document's id"),
         (5, 1, "cannot be a field's name"),
     ],

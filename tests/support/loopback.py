@@ -16,7 +16,7 @@ from laurus_dsl.engines.laurus.server.channel import METHODS
 from laurus_dsl.engines.laurus.server.proto import common_pb2, index_pb2, search_pb2
 from laurus_dsl.engines.laurus.server.wire_schema import decode_schema, encode_schema
 from laurus_dsl.engines.laurus.server.wire_values import decode_document, encode_document
-from laurus_dsl.errors import LaurusError, NoIndexError
+from laurus_dsl.errors import DocumentError, LaurusError, NoIndexError
 from laurus_dsl.plan.fusion import RRF, WeightedSum
 from laurus_dsl.schema.documents import Several, validate_document
 from laurus_dsl.schema.fields import read_field
@@ -115,20 +115,25 @@ class Servicer:
         return read_field(request.name, decode_schema(message).declared[request.name].to_dict(), {})
 
     def _documents(self, request):
-        schema = self.backend.get_schema()
+        schema = self.backend.get_schema().as_held()
         decoded = (
             (entry.id, decode_document(entry.id, entry.document)) for entry in request.documents
         )
         return [(id, self._validated(schema, id, fields)) for id, fields in decoded]
 
     def _validated(self, schema, id, fields):
-        hidden = {name: fields.pop(name) for name in schema.companions if name in fields}
-        return validate_document(schema, id, fields, lists=False) | hidden
+        document = validate_document(schema, id, fields)
+        for name, value in document.items():
+            if type(value) is Several:
+                if value[1:]:
+                    raise DocumentError("The wheel cannot be given several values.")
+                document[name] = value[0]
+        return document
 
     def _encoded(self, document, message):
         fields = {name: value for name, value in document.items() if name != "_id"}
         for name, value in fields.items():
-            field = self.backend._schema.fields.get(name)
+            field = self.backend._schema.declared.get(name)
             if field and field.multi_valued and isinstance(value, list):
                 fields[name] = Several(field.kind, value)
         encode_document(fields, message)

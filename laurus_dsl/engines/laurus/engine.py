@@ -31,7 +31,7 @@ class LaurusEngine(LaurusDialect):
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.location, self.takes_lists = backend.location, backend.takes_lists
+        self.location, self.takes_lists = backend.location, True
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
         self.get_documents, self.delete_documents = backend.get_documents, backend.delete_documents
         self.delete_field, self.commit = backend.delete_field, backend.commit
@@ -42,7 +42,7 @@ class LaurusEngine(LaurusDialect):
         return Reader(self.backend, schema)
 
     def create_index(self, schema: Schema) -> None:
-        stored = StoredSchema(schema.to_dict())
+        stored = StoredSchema.of(schema)
         self.check_schema(stored)
         self.backend.create_index(stored)
 
@@ -62,19 +62,21 @@ class LaurusEngine(LaurusDialect):
     def update_field(self, field: Field, *, dry_run: bool) -> FieldChange:
         self._check_fields([field])
         schema, name = self.get_schema(), field.name
-        if name + BYTES in schema.companions and field != schema.fields[name]:
+        key = schema.fields[name].key
+        if key + BYTES in schema.companions and field != schema.fields[name]:
             raise SchemaError(f"{quoted(name)} holds bytes, and can only be deleted.")
         change = self.backend.update_field(field, reindex=False, dry_run=True)
         if dry_run:
             return change
         newly_stored = field.stored and not schema.fields[name].stored and change == "metadata_only"
         if newly_stored and name not in schema.partly_stored and self.stats().document_count:
-            self.backend.add_fields([companion(name + UNSTORED)])
+            self.backend.add_fields([companion(key + UNSTORED)])
         return self.backend.update_field(field, reindex=True, dry_run=False)
 
     def record_embedding(self, name: str, embedding: Embedding) -> None:
-        old = [each for each in self.get_schema().companions_of(name) if EMBED in each]
-        self.backend.add_fields([embedding_marker(name, embedding)])
+        schema = self.get_schema()
+        old = [each for each in schema.companions_of(name) if EMBED in each]
+        self.backend.add_fields([embedding_marker(schema.fields[name].key, embedding)])
         for each in old:
             self.backend.delete_field(each)
 
@@ -82,7 +84,11 @@ class LaurusEngine(LaurusDialect):
         self, documents: Sequence[tuple[str, Document]], schema: Schema, *, add: bool
     ) -> None:
         assert isinstance(schema, StoredSchema)
-        used = divert(schema.fields, (document for _, document in documents))
+        used = divert(
+            schema.fields.values(),
+            [each for _, each in documents],
+            takes_lists=self.backend.takes_lists,
+        )
         missing = [*map(companion, sorted(used - schema.companions.keys()))]
         if missing := missing + schema.needed_beside_vectors():
             self.backend.add_fields(missing)

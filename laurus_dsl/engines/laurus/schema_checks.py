@@ -24,10 +24,10 @@ def check_field(field: Field) -> None:
     if owner := owner_of(field.name):
         ending = quoted(field.name.removeprefix(owner))
         raise SchemaError(f"{where}: names that end in {ending} are kept for hidden fields.")
-    if field.is_vector and (field.name.startswith(".") or {"/", "\\", ":"} & {*field.name}):
+    if field.is_vector and (field.name[0] in "._" or {"/", "\\", ":"} & {*field.name}):
         raise SchemaError(
             f"{where}: the engine names files after vector fields, "
-            "so omit slashes, colons and a leading dot."
+            "so omit slashes, colons and a leading dot or underscore."
         )
     if ranks_at_random(field):
         raise SchemaError(

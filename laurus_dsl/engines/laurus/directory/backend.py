@@ -42,6 +42,7 @@ from laurus_dsl.plan.tree import (
 )
 from laurus_dsl.schema.changes import FieldChange, classify_change
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, Field
+from laurus_dsl.schema.types import FieldType
 
 _PAGE = 10_000
 _BACKENDS: weakref.WeakSet[DirectoryBackend] = weakref.WeakSet()
@@ -193,7 +194,7 @@ class DirectoryBackend:
     def delete_field(self, name: str) -> None:
         """Erase the field's values by a copy or, where the index cannot be copied, hide them."""
         with self._turn, failing_as(f"Cannot write to {self.location}"):
-            schema = self.get_schema().without_fields(name, *self._schema.companions_of(name))
+            schema = self.get_schema().without(*self._schema.keys_of(name))
             if name in self._schema.companions:
                 self._reopen_with(schema)
                 return
@@ -216,8 +217,8 @@ class DirectoryBackend:
                 self._reopen_with(self._schema.with_fields([field]))
             elif reindex:
                 dropped = [field.name] if change == "destructive" else []
-                schema = self._schema.with_fields([field])
-                schema = schema.without_fields(*schema.companions_of(field.name) if dropped else ())
+                gone = self._schema.companions_of(field.name) if dropped else ()
+                schema = self._schema.without(*gone).with_fields([field])
                 self._rebuild(f"This change to {quoted(field.name)}", schema, dropped)
             else:
                 raise SchemaError(f"Changing {quoted(field.name)} needs `reindex`.")
@@ -347,8 +348,9 @@ class DirectoryBackend:
                     f"{purpose} means rebuilding the index from its stored values, and those of "
                     f"{quoted(name)} were not stored. Load the documents into a new index."
                 )
-        exact = (name for name in kept if schema.fields[name].kind in FLOATING)
-        schema = schema.with_fields(companion(name + EXACT) for name in exact)
+        fields = schema.fields.values()
+        numbers = (f for f in fields if f.kind in FLOATING or f.options.get("multi_valued"))
+        schema = schema.with_fields(companion(field.key + EXACT) for field in numbers)
         draft = self._directory.draft
         with failing_as(f"Cannot rebuild {self.location}"):
             try:
@@ -380,9 +382,11 @@ class DirectoryBackend:
 def _for_release(field: Field) -> Field:
     """`field` as 0.13.2 reads it. Refuses what that engine would silently treat otherwise."""
     defaults = DEFAULT_OPTIONS.get(field.kind)
-    if defaults is None or (field.multi_valued and "multi_valued" not in defaults):
-        kind = f"multi-valued {field.type_name}" if field.multi_valued else field.type_name
-        raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no {kind} fields.")
+    several = field.options.get("multi_valued")
+    if defaults is None or (several and "multi_valued" not in defaults):
+        kind = f"multi-valued {field.type_name}" if several else field.type_name
+        hint = ' Give it the analyzer "list" or "keywords".' * (field.kind == FieldType.TEXT)
+        raise SchemaError(f"Field {quoted(field.name)}: the engine has no {kind} fields.{hint}")
     if field.options.get("quantizer") == "Float16":
         raise SchemaError(f"Field {quoted(field.name)}: the embedded engine has no Float16.")
     options = {key: value for key, value in field.options.items() if key not in NEWER_OPTIONS}

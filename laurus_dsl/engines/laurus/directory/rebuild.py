@@ -29,7 +29,7 @@ def copy_index(source: Backend, target: Backend, kept: Collection[str]) -> None:
         documents = [(row.id, _converted(new, row, kept)) for row in rows]
         count += len(documents)
         digest += sum(_digest(new, *pair) for pair in documents)
-        divert(new.fields, (document for _, document in documents))
+        divert(new.fields.values(), [each for _, each in documents], takes_lists=False)
         target.add_documents(documents)
     target.commit()
     copied = (
@@ -51,6 +51,6 @@ def _converted(schema: StoredSchema, row: Row, kept: Collection[str]) -> Documen
         if type(value) is list and len(value) == 1 and not schema.fields[name].is_vector:
             fields[name] = value[0]
     try:
-        return validate_document(schema, row.id, fields, lists=False)
+        return validate_document(schema, row.id, fields)
     except DocumentError as error:
         raise SchemaError(f"The index cannot be rebuilt, and is unchanged. {error}") from None

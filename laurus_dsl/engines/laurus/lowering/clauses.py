@@ -42,6 +42,8 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
     if type(node) is q.Bool:
         return _lower_list(node, target, negated)
     match node:
+        case q.Forms():
+            return text.lower_forms(node, target)
         case q.Range():
             return ranges.lower_range(node, target)
         case q.Phrase():
@@ -54,7 +56,7 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
         case q.Fuzzy():
             return text.lower_fuzzy(node, target, negated)
         case q.Regex() | q.KeywordRange():
-            return target.checked(node, None, Spelled(node.field.name, "*"), EVERYTHING)
+            return target.checked(node, None, Spelled(node.field.key, "*"), EVERYTHING)
         case q.AtLeast():
             return _lower_at_least(node, target, negated)
         case q.Unanalysed():

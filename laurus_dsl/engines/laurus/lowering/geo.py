@@ -26,7 +26,7 @@ _ALL_OF_SPACE = (-1e300,) * 3 + (1e300,) * 3
 
 
 def lower_within(leaf: q.Within, target: Target) -> Node:
-    centre, radius, name = leaf.centre, leaf.radius, leaf.field.name
+    centre, radius, name = leaf.centre, leaf.radius, leaf.field.key
     if isinstance(centre, q.DocumentValue):
         return Unresolved(name)
     function = "geo_distance" if len(centre) == 2 else "geo3d_distance"
@@ -52,24 +52,24 @@ def lower_within(leaf: q.Within, target: Target) -> Node:
 
 def lower_box(leaf: q.Box) -> Node:
     if len(leaf.low) == 3:
-        return Shape(leaf.field.name, "geo3d_bbox", (*leaf.low, *leaf.high))
-    return _boxes(leaf.field.name, leaf.low, leaf.high)
+        return Shape(leaf.field.key, "geo3d_bbox", (*leaf.low, *leaf.high))
+    return _boxes(leaf.field.key, leaf.low, leaf.high)
 
 
 def lower_nearest(leaf: q.Nearest, target: Target) -> Node:
     """The engine gives k hits for each segment, so this is only a last resort."""
     if isinstance(leaf.centre, q.DocumentValue):
-        return Unresolved(leaf.field.name)
+        return Unresolved(leaf.field.key)
     if not leaf.field.stored:
         target.warn_unchecked(leaf)
     centre = ", ".join(map(repr, leaf.centre))
-    return Spelled(leaf.field.name, f"geo3d_nearest({centre}, {leaf.count})")
+    return Spelled(leaf.field.key, f"geo3d_nearest({centre}, {leaf.count})")
 
 
 def lower_has_point(field: Field) -> Node:
     if field.kind == FieldType.GEO:
-        return _boxes(field.name, (-90.0, -180.0), (90.0, 180.0))
-    return Shape(field.name, "geo3d_bbox", _ALL_OF_SPACE)
+        return _boxes(field.key, (-90.0, -180.0), (90.0, 180.0))
+    return Shape(field.key, "geo3d_bbox", _ALL_OF_SPACE)
 
 
 def _boxes(name: str, low: q.Point, high: q.Point) -> Node:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import replace
 
+from laurus_dsl.engines.laurus.companions import STEMS
 from laurus_dsl.engines.laurus.defects import Defect
 from laurus_dsl.engines.laurus.lowering.leaves import Target
 from laurus_dsl.engines.laurus.lowering.spelling import is_bare, quote_prose, unquotable
@@ -39,8 +40,17 @@ _TIE_BREAK = 0.02
 def lower_term(leaf: q.Term, target: Target) -> Node:
     field, token = leaf.field, leaf.token
     if field.addressable and is_bare(token):
-        return Token(field.name, token)
+        return Token(field.key, token)
     return _sequence(leaf, (token,), 0, target)
+
+
+def lower_forms(leaf: q.Forms, target: Target) -> Node:
+    """The word as written scores too, and finds the documents that other tools wrote."""
+    key = leaf.field.key
+    pairs = (key, leaf.token), (key + STEMS, leaf.stem)
+    return Bool(
+        should=[Token(at, each) if is_bare(each) else Tokens(at, [each]) for at, each in pairs]
+    )
 
 
 def lower_phrase(leaf: q.Phrase, target: Target, negated: bool) -> Node:
@@ -48,10 +58,11 @@ def lower_phrase(leaf: q.Phrase, target: Target, negated: bool) -> Node:
     node = _sequence(leaf, tokens, slop, target)
     # The engine takes the first token that fits each place, and sees no stop words.
     may_miss = slop and len(leaf.words or tokens) > 2
-    if type(node) is not Tokens or not (leaf.words or may_miss):
+    may_cross_items = slop and leaf.field.multi_valued
+    if type(node) is not Tokens or not (leaf.words or may_miss or may_cross_items):
         return node
     if why_untestable(leaf, target.schema):
-        if may_miss:
+        if may_miss or may_cross_items:
             target.warn_unchecked(leaf)
         return node
     if may_miss:
@@ -63,7 +74,7 @@ def lower_phrase(leaf: q.Phrase, target: Target, negated: bool) -> Node:
 def _sequence(leaf: q.Leaf, tokens: Sequence[str], slop: int, target: Target) -> Node:
     field, text = leaf.field, " ".join(tokens)
     if field.addressable and text and not unquotable(target.schema.vector_fields).search(text):
-        return Tokens(field.name, tokens, slop)
+        return Tokens(field.key, tokens, slop)
     if not text:
         return target.checked(leaf, Defect.NO_ESCAPES, NOTHING, EVERYTHING)
     globs = [(token,) for token in tokens]
@@ -77,16 +88,16 @@ def lower_unanalysed(leaf: q.Unanalysed, target: Target) -> Node:
         target.warn_unchecked(leaf)
         return NOTHING
     if leaf.slop is None and is_bare(leaf.text):
-        return Spelled(leaf.field.name, leaf.text)
+        return Spelled(leaf.field.key, leaf.text)
     phrase = quote_prose(leaf.text, target.schema.vector_fields)
-    return Spelled(leaf.field.name, f"{phrase}~{leaf.slop}" if leaf.slop else phrase)
+    return Spelled(leaf.field.key, f"{phrase}~{leaf.slop}" if leaf.slop else phrase)
 
 
 def lower_fuzzy(leaf: q.Fuzzy, target: Target, negated: bool) -> Node:
     field, token, distance = leaf.field, leaf.token, leaf.distance
     written = _fill(token, FILLER, keep="-")
     edits = distance + written.count(FILLER)
-    sent = Spelled(field.name, f"{written}~{min(edits, _MOST_EDITS)}")
+    sent = Spelled(field.key, f"{written}~{min(edits, _MOST_EDITS)}")
     trusted = field.addressable and not is_newer(target.schema) and edits <= _MOST_EDITS
     too_loose = distance > _MOST_EDITS_TO_SEND and not why_untestable(leaf, target.schema)
     if trusted and written == token and not too_loose:
@@ -120,14 +131,14 @@ def lower_pattern(leaf: q.Pattern, target: Target) -> Node:
     rough = all_of([_wildcard(field, glob) for glob in globs])
     literals = [glob[0] for glob in globs if len(glob) == 1 and is_bare(glob[0])]
     are_indexed = field.addressable and field.analyzer.modelled and not leaf.with_stop_words
-    wide = all_of([Token(field.name, token) for token in literals if are_indexed])
+    wide = all_of([Token(field.key, token) for token in literals if are_indexed])
     return target.checked(leaf, Defect.EXPANSION_CAP, rough, wide)
 
 
 def lower_has_text(leaf: q.Exists, target: Target) -> Node:
-    if leaf.field.name == "_id":
+    if leaf.field.key == "_id":
         return EVERYTHING
-    return target.checked(leaf, Defect.EXPANSION_CAP, Spelled(leaf.field.name, "*"), EVERYTHING)
+    return target.checked(leaf, Defect.EXPANSION_CAP, Spelled(leaf.field.key, "*"), EVERYTHING)
 
 
 def _fill(literal: str, stand_in: str, keep: str = "") -> str:
@@ -140,7 +151,7 @@ def _wildcard(field: Field, glob: q.Glob) -> Node:
     text = "".join(part if place % 2 else _fill(part, "?") for place, part in enumerate(glob))
     if len(text) > 2 * LONGEST_PATTERN:
         text = text[: 2 * LONGEST_PATTERN] + "*"
-    return Spelled(field.name, text)
+    return Spelled(field.key, text)
 
 
 def _cover(field: Field, token: str, target: Target) -> Node:
@@ -148,4 +159,4 @@ def _cover(field: Field, token: str, target: Target) -> Node:
     if not field.addressable or is_newer(target.schema) or len(token) > LONGEST_PATTERN:
         return EVERYTHING
     text = _fill(token, FILLER, keep="-")
-    return Spelled(field.name, f"{text}~{text.count(FILLER)}")
+    return Spelled(field.key, f"{text}~{text.count(FILLER)}")

@@ -3,9 +3,10 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
 from laurus_dsl.diagnostics import quoted
@@ -162,33 +163,42 @@ class ServerBackend:
                     raise self._creation_failure(error) from None
                 as_config.add(wanted[1])
         _require_kept(
-            schema.fields.values(), self.get_schema(), "The index was created without it."
+            schema.declared.values(), self.get_schema(), "The index was created without it."
         )
 
     def add_fields(self, fields: Sequence[Field]) -> None:
-        self._require_unused([field.name for field in fields if _is_users(field.name)])
-        for field in fields:
-            self._add_field(field)
+        schema = self.get_schema()
+        declared = [self._declarations(schema, field) for field in fields]
+        pairs = zip(fields, declared, strict=True)
+        self._require_unused({f.name: held[0].name for f, held in pairs if _is_users(f.name)})
+        for each in chain.from_iterable(declared):
+            self._add_field(each)
 
     def delete_field(self, name: str) -> None:
-        for gone in (*self.get_schema().companions_of(name), name):
-            self._send("DeleteField", index_pb2.DeleteFieldRequest(name=gone), repeatable=False)
+        for key in self.get_schema().keys_of(name):
+            self._delete(key)
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
+        schema = self.get_schema()
         if not dry_run:
             self._require_safe_change(field)
+        held, *companions = self._declarations(schema, field)
         request = index_pb2.UpdateFieldRequest(
-            name=field.name, field_option=encode_field(field), reindex=reindex, dry_run=dry_run
+            name=held.name, field_option=encode_field(held), reindex=reindex, dry_run=dry_run
         )
         response = self._send("UpdateField", request, repeatable=dry_run)
-        if not dry_run:
-            _require_kept([field], decode_schema(response.schema), "The rest was changed.")
         change = _CHANGES.get(response.classification, "destructive")
-        if change == "destructive" and not dry_run:
-            for name in self.get_schema().companions_of(field.name):
-                if EMBED in name:
-                    self.delete_field(name)
-        return change
+        if not dry_run:
+            _require_kept([held], decode_schema(response.schema), "The rest was changed.")
+            wanted = schema.with_fields([field]).companions
+            for key in schema.companions_of(field.name):
+                if key not in wanted or (change == "destructive" and EMBED in key):
+                    self._delete(key)
+            for each in companions:
+                if each.name not in schema.companions:
+                    self._add_field(each)
+        old = schema.fields[field.name]
+        return "reindex" if change == "metadata_only" and old.analyzer != field.analyzer else change
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write_batches("PutDocuments", document_pb2.PutDocumentsRequest, documents)
@@ -304,6 +314,18 @@ class ServerBackend:
                 raise type(error)(message) from None
             written += len(request.documents)
 
+    def _declarations(self, schema: StoredSchema, field: Field) -> list[Field]:
+        declared = schema.declarations(field)
+        if schema.is_classic and declared[0].options != field.options:
+            raise SchemaError(
+                f"Field {quoted(field.name)}: this index dates from before that analyzer, and a "
+                "server cannot be given one. Stop it, and make the change in its directory."
+            )
+        return declared
+
+    def _delete(self, key: str) -> None:
+        self._send("DeleteField", index_pb2.DeleteFieldRequest(name=key), repeatable=False)
+
     def _add_field(self, field: Field) -> None:
         request = index_pb2.AddFieldRequest(name=field.name, field_option=encode_field(field))
         try:
@@ -315,34 +337,34 @@ class ServerBackend:
         try:
             _require_kept([field], schema, "It was not added.")
         except SchemaError:
-            self.delete_field(field.name)
+            self._delete(field.name)
             raise
 
-    def _require_unused(self, names: Sequence[str]) -> None:
+    def _require_unused(self, keys: Mapping[str, str]) -> None:
         """Refuse the name of a deleted field whose values the server still holds.
 
         They would return, and old vectors of another size would make every commit fail. Declaring
         the name as text brings them to light.
         """
-        if not names:
+        if not keys:
             return
         declared = []
         try:
-            for name in names:
-                self._add_field(read_field(name, {"Text": {}}, {}))
-                declared.append(name)
-            if used := self._with_values(names):
+            for key in keys.values():
+                self._add_field(read_field(key, {"Text": {}}, {}))
+                declared.append(key)
+            if used := self._with_values(list(keys)):
                 raise _name_was_used(min(used))
         finally:
-            for name in declared:
-                self.delete_field(name)
+            for key in declared:
+                self._delete(key)
 
     def _with_values(self, names: Sequence[str]) -> set[str]:
         schema = self.get_schema()
         found = set()
         for name in names:
             if not (field := schema.fields[name]).stored or field.kind == FieldType.TEXT:
-                any_token = Bool(should=[Spelled(name, "*"), Spelled(name, "x~255")])
+                any_token = Bool(should=[Spelled(field.key, "*"), Spelled(field.key, "x~255")])
                 if field.addressable and self.search(Search(unscored(any_token), 1), schema):
                     found.add(name)
         for row in () if found else self.scan(EVERYTHING, schema):
@@ -371,6 +393,12 @@ class ServerBackend:
             FieldType.INTEGER,
             FieldType.FLOAT,
         )
+        form = attrgetter("is_list", "language")
+        if form(old.analyzer) != form(field.analyzer) and self._with_values([field.name]):
+            raise SchemaError(
+                f"A server cannot change whether {name} is a list, or its language. Stop it and "
+                "make the change in its directory, or add a field with another name."
+            )
         if retyped and self._with_values([field.name]):
             raise SchemaError(
                 f"A server cannot turn the {old.kind} values of {name} into {field.kind}. Stop it "

@@ -88,6 +88,7 @@ class Channel:
         #: How often the connection has been seen to drop.
         self.drops = 0
         self._closed = self._watched = False
+        self._is_ready = True
         target = f"dns:///{address}"
         if scheme == "https":
             self._channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(), _OPTIONS)
@@ -173,7 +174,8 @@ class Channel:
             self._channel.subscribe(self._note_state)
 
     def _note_state(self, state: grpc.ChannelConnectivity) -> None:
-        self.drops += state is not grpc.ChannelConnectivity.READY
+        was_ready, self._is_ready = self._is_ready, state is grpc.ChannelConnectivity.READY
+        self.drops += was_ready and not self._is_ready
 
     def _payload(self, request: Message) -> bytes:
         payload = request.SerializeToString()

@@ -58,13 +58,14 @@ def encode_field(field: Field) -> index_pb2.FieldOption:
 
 def encode_schema(schema: StoredSchema, as_config: Collection[str] = ()) -> index_pb2.Schema:
     """`as_config` names the kinds, "Analyzer" and "Embedder", to send in the newer encoding."""
+    held = schema.as_held()
     message = index_pb2.Schema(
         fields={name: encode_field(field) for name, field in schema.declared.items()},
-        default_fields=schema.default_fields,
+        default_fields=held.default_fields,
         dynamic_field_policy=f"DYNAMIC_FIELD_POLICY_{schema.dynamic_field_policy.upper()}",
     )
     newer = "Analyzer" in as_config
-    for name, definition in without_nulls(schema.analyzers).items():
+    for name, definition in without_nulls(held.analyzers).items():
         analyzer = message.analyzers[name]
         _encode_component(definition["tokenizer"], analyzer.tokenizer, newer)
         for key in _FILTERS:
