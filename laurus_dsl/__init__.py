@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from laurus_dsl.index.opening import connect as connect
     from laurus_dsl.index.results import Hit as Hit
     from laurus_dsl.index.results import Results as Results
+    from laurus_dsl.index.results import Table as Table
     from laurus_dsl.plan.fusion import RRF as RRF
     from laurus_dsl.plan.fusion import WeightedSum as WeightedSum
     from laurus_dsl.schema.model import Schema as Schema
@@ -32,7 +33,7 @@ _NAMES_BY_MODULE = {
     "UnavailableError UsageError",
     "index.index": "Index",
     "index.opening": "connect",
-    "index.results": "Hit Results",
+    "index.results": "Hit Results Table",
     "plan.fusion": "RRF WeightedSum",
     "schema.model": "Schema",
     "syntax.parser": "parse",

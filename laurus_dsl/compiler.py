@@ -9,16 +9,17 @@ from laurus_dsl.diagnostics import Diagnostic, Span, quoted
 from laurus_dsl.engines import default_dialect
 from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.nesting import check_nesting
-from laurus_dsl.plan.columns import field_named, names_in, read_sort, scalar_field
+from laurus_dsl.plan.columns import field_named, with_options
 from laurus_dsl.plan.fusion import read_fusion
 from laurus_dsl.plan.planner import Goal, lookups, plan_steps
-from laurus_dsl.plan.request import Options, Params, Query, Request, as_request
+from laurus_dsl.plan.request import Options, Params, Query, as_request
 from laurus_dsl.plan.steps import Dialect, NeedsLookup, Plan
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.semantics.checker import MAX_BOOST
 from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.semantics.reader import read_query
+from laurus_dsl.semantics.stages import NO_STAGES
 
 MAX_WINDOW = 10_000
 _EMPTY: Mapping[str, Any] = {}
@@ -82,22 +83,16 @@ class Compiler:
         _, query, diagnostics = read_query(text, schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):
             raise QueryError(text, diagnostics)
-        goal = self._read_goal(request)
+        pipeline = query.pipeline or NO_STAGES
+        if request.sort or request.fields is not None or request.answer == "count":
+            pipeline = with_options(pipeline, request, schema)
+        goal = Goal(request, read_fusion(request.fusion), pipeline)
         plan = self._dialect.prepare(plan_steps(query, goal, diagnostics), schema, diagnostics)
         if (query.vectors or query.has_centres) and (first := list(lookups(query, schema))):
             plan = Plan(
                 [*first, *plan.steps], plan.main, plan.is_one_request and bool(query.vectors)
             )
         return Compiled(text, schema, query, goal, plan, diagnostics, self._dialect)
-
-    def _read_goal(self, request: Request) -> Goal:
-        schema, fields = self.schema, request.fields
-        if request.count_by is not None:
-            scalar_field(schema, request.count_by, "count by")
-        if fields is not None:
-            fields = [field_named(schema, name, "return").name for name in names_in(fields)]
-        keys = read_sort(request.sort, schema) if request.sort else ()
-        return Goal(request, keys, read_fusion(request.fusion), fields)
 
     def _read_boosts(self, boosts: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(boosts, Mapping):

@@ -5,7 +5,6 @@ from typing import Any
 
 from laurus_dsl.display.cells import Cell, length_text, short_date, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
-from laurus_dsl.display.highlight import Highlighter
 from laurus_dsl.display.records import (
     FOR_PEOPLE,
     csv_lines,
@@ -14,6 +13,7 @@ from laurus_dsl.display.records import (
     print_json,
     write_out,
 )
+from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.index.results import Hit, Results
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema

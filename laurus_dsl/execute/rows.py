@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 from zlib import crc32
 
 import msgspec
@@ -31,6 +31,22 @@ class Scored(msgspec.Struct):
     id: str
     score: float
     document: Document
+
+
+class Columnar:
+    """Rows that are held as columns, which a stage reads without making each row."""
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Row:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def head(self, count: int) -> Iterator[Row]:
+        raise NotImplementedError
 
 
 def key_of(row: Row) -> Key:

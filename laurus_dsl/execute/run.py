@@ -1,6 +1,5 @@
 """One query's run: its look-ups, and then its steps."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -15,8 +14,9 @@ from laurus_dsl.execute.engine import Engine, Reader, Source
 from laurus_dsl.execute.fusion import fuse
 from laurus_dsl.execute.lookups import look_up
 from laurus_dsl.execute.post_filter import post_filter
-from laurus_dsl.execute.rows import Row, Scored
-from laurus_dsl.execute.sorting import nearest_first, sort
+from laurus_dsl.execute.rows import Columnar, Row, Scored
+from laurus_dsl.execute.sorting import measured, nearest_first
+from laurus_dsl.execute.streaming import first_of_each, matching_rows
 from laurus_dsl.plan import steps as s
 from laurus_dsl.plan.planner import lookups, plan_steps
 from laurus_dsl.semantics import query as q
@@ -24,6 +24,8 @@ from laurus_dsl.semantics.trees import transform
 
 #: How many hits one step of a search may read before it gives up and says so.
 SCAN_BUDGET = 250_000
+NO_BUDGET = 2**62
+_REPORT_EVERY = 5_000
 
 
 class Run[R: Reader]:
@@ -40,7 +42,11 @@ class Run[R: Reader]:
         self.schema = compiled.schema
         self.embedder_for = embedder_for
         self.diagnostics = list(compiled.diagnostics)
-        self.budget = SCAN_BUDGET if compiled.goal.request.answer == "page" else 2**62
+        goal = compiled.goal
+        is_search = goal.request.answer == "page" and not goal.pipeline.stages
+        self.budget = SCAN_BUDGET if is_search else NO_BUDGET
+        #: Told how many documents a long step has read.
+        self.progress: Callable[[int], object] | None = None
         #: The query and its steps: as compiled at first, and as run once `start` has been called.
         self.query, self.steps = compiled.query, compiled.plan.steps
         #: Whether there are hits after the page; also true if that could not be ruled out.
@@ -69,12 +75,33 @@ class Run[R: Reader]:
                     rows = post_filter(self, rows, step)
                 case s.Fuse():
                     rows = fuse(self.execute(step.lexical), self.execute(step.similar), step.fusion)
-                case s.Sort():
-                    rows = iter(sort(rows, step))
                 case s.NearestFirst():
                     rows = nearest_first(rows, step)
+                case s.Measure():
+                    rows = measured(rows, step.centres)
+                case s.Limit():
+                    rows = (
+                        rows.head(step.count)
+                        if isinstance(rows, Columnar)
+                        else islice(rows, step.count)
+                    )
+                case s.Window():
+                    rows = self._window(rows, step.count)
                 case s.Count():
-                    rows = _count(rows, step.by)
+                    count = (
+                        len(rows)
+                        if isinstance(rows, Columnar)
+                        else sum(1 for _ in self.watched(rows))
+                    )
+                    rows = iter([Scored("", 0.0, {step.name: count})])
+                case s.Where() if not isinstance(rows, Columnar):
+                    rows = matching_rows(rows, step.query)
+                case s.Collapse() if not isinstance(rows, Columnar):
+                    rows = first_of_each(rows, step)
+                case s.Stats() | s.Top() | s.Sort() | s.Where() | s.Collapse():
+                    from laurus_dsl.execute.stages import run_stage  # Imports Polars.
+
+                    rows = run_stage(self.watched(rows), step)
         return rows
 
     def rows(self, query: q.Node, *then: s.Step, first_page: int | None = None) -> Iterator[Row]:
@@ -119,6 +146,26 @@ class Run[R: Reader]:
             self._warn(found)
         return [step for step in plan.steps if not isinstance(step, s.Lookup)]
 
+    def watched(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """`rows`, with their number reported to `progress`."""
+        progress = self.progress
+        if progress is None or isinstance(rows, Columnar):
+            return rows
+
+        def reporting() -> Iterator[Row]:
+            for count, row in enumerate(rows, 1):
+                if not count % _REPORT_EVERY:
+                    progress(count)
+                yield row
+
+        return reporting()
+
+    def _window(self, rows: Iterator[Row], count: int) -> Iterator[Row]:
+        yield from islice(rows, count)
+        if next(rows, None) is not None:
+            reason = f"the stages would have to look past the best {count:,} hits"
+            self.warn_incomplete(reason, "Move the `where` clauses before the first `|`.")
+
     def _page(self, rows: Iterator[Row], page: s.Page) -> Iterator[Row]:
         hits = list(islice(rows, page.offset, page.offset + page.limit))
         # Warnings raised while looking past the page do not apply to it.
@@ -126,13 +173,3 @@ class Run[R: Reader]:
         self.more = next(rows, None) is not None or len(self.diagnostics) > known
         del self.diagnostics[known:]
         return iter(hits)
-
-
-def _count(rows: Iterator[Row], by: str | None) -> Iterator[Row]:
-    if by is None:
-        return iter([Scored("", 0.0, {"count": sum(1 for _ in rows)})])
-    counts: Counter[Any] = Counter()
-    for row in rows:
-        value = row.document.get(by)
-        counts.update(({*value} or [None]) if isinstance(value, list) else [value])
-    return (Scored("", 0.0, {"value": value, "count": count}) for value, count in counts.items())

@@ -9,16 +9,27 @@ from typing import TYPE_CHECKING, Any, Unpack
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.diagnostics import Diagnostic
 from laurus_dsl.errors import QueryError, UsageError
+from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.execute.rows import Row
 from laurus_dsl.execute.run import Run
 from laurus_dsl.execute.sorting import distance_measure
-from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
+from laurus_dsl.index.results import (
+    Count,
+    Hit,
+    Results,
+    Scan,
+    Table,
+    ValueCounts,
+    document_columns,
+    table_of_hits,
+)
 from laurus_dsl.index.store import Store
 from laurus_dsl.plan.columns import UnknownField
 from laurus_dsl.plan.planner import centres_of
 from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_request
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.stages import DISTANCE, SCORE
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
@@ -30,6 +41,8 @@ _ANY_TIME = nullcontext()
 _STALE_SCHEMA_RULES = frozenset(
     {
         "unknown-field",
+        "unknown-column",
+        "wrong-column",
         "missing-field",
         "wrong-form",
         "field-not-indexed",
@@ -66,7 +79,34 @@ class Index(Store):
     def search(self, text: Query, *, params: Params = None, **options: Unpack[Options]) -> Results:
         """One page of hits."""
         hits, run = self._answer(as_request(text, params, options), lambda run: list(_hits(run)))
-        return Results(hits, run.diagnostics, run.more, run.compiled.query)
+        columns = run.compiled.goal.pipeline.columns
+        return Results(hits, run.diagnostics, run.more, run.compiled.query, columns, run.schema)
+
+    def query(
+        self,
+        text: Query,
+        params: Params = None,
+        *,
+        progress: Callable[[int], object] | None = None,
+        **options: Unpack[Options],
+    ) -> Table:
+        """Every row of a query or a pipeline, or one page of them if a `limit` is given.
+
+        `progress` is told how many documents a long step has read.
+        """
+        request = as_request(text, params, options)
+        if "offset" in options and "limit" not in options:
+            raise UsageError("`offset` needs a `limit`.")
+        if not (isinstance(text, Request) or "limit" in options):
+            request = replace(request, answer="table")
+
+        def work(run: Run[Any]) -> Table:
+            run.progress = progress
+            return _table(run)
+
+        table, run = self._answer(request, work)
+        table.more = run.more
+        return table
 
     def count(self, text: Query = "*", *, params: Params = None) -> Count:
         """How many documents match. A vector clause matches those that have a vector."""
@@ -152,13 +192,37 @@ def _counting(text: Query, params: Params, field: str | None) -> Request:
 
 
 def _hits(run: Run[Any]) -> Iterator[Hit]:
-    rows, names = run.start(), run.compiled.goal.fields
+    pipeline = run.compiled.goal.pipeline
+    if pipeline.is_table:
+        raise UsageError("This pipeline gives a table, not documents. Run it with `query`.")
+    rows = run.start()
     measure = distance_measure(centres) if (centres := centres_of(run.query)) else None
+    names = None if pipeline.columns is None else [field.name for field in pipeline.columns]
+    highlighter = Highlighter(run.query) if pipeline.highlights else None
 
     def to_hit(row: Row) -> Hit:
         fields = public_fields(row.document)
+        if pipeline.measures:
+            del fields[SCORE.name], fields[DISTANCE.name]
         if names is not None:
             fields = {name: fields[name] for name in names if name in fields}
-        return Hit(row.id, row.score, fields, measure(row) if measure else None)
+        hit = Hit(row.id, row.score, fields, measure(row) if measure else None)
+        if highlighter:
+            for field in pipeline.highlights:
+                if snippets := highlighter.snippets(field.name, row.document.get(field.name)):
+                    hit.highlights[field.name] = snippets
+        return hit
 
     return map(to_hit, rows)
+
+
+def _table(run: Run[Any]) -> Table:
+    pipeline = run.compiled.goal.pipeline
+    fields = pipeline.columns
+    if fields is None:
+        fields = document_columns(run.schema, bool(centres_of(run.query)))
+    if not pipeline.is_table:
+        return table_of_hits(_hits(run), fields, run.diagnostics, bool(pipeline.highlights))
+    names = [field.name for field in fields]
+    rows = [{name: row.document.get(name) for name in names} for row in run.start()]
+    return Table(fields, rows, run.diagnostics)

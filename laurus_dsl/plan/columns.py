@@ -1,20 +1,15 @@
-"""The fields that a request names: to sort by, to count by, and to return."""
+"""The options that stand for stages: `sort`, `fields`, and counting."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy, replace
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import UsageError
-from laurus_dsl.schema.fields import ORDERED_KINDS, Field
+from laurus_dsl.plan.request import Request
+from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.schema.types import FieldType
-
-_SORTABLE = {FieldType.TEXT, FieldType.BOOLEAN, *ORDERED_KINDS}
-
-
-class SortKey(NamedTuple):
-    field: Field
-    descending: bool
+from laurus_dsl.semantics import stages as st
+from laurus_dsl.semantics.stages import SCALAR_KINDS, SortKey
 
 
 class UnknownField(UsageError):
@@ -38,7 +33,7 @@ def field_named(schema: Schema, name: str, purpose: str) -> Field:
 def scalar_field(schema: Schema, name: str, purpose: str) -> Field:
     """A field whose stored values can be compared and counted."""
     field = field_named(schema, name, purpose)
-    if field.kind not in _SORTABLE or not field.stored:
+    if field.kind not in SCALAR_KINDS or not field.stored:
         reason = f"its type is {field.label}" if field.stored else "it is not stored"
         raise UsageError(f"Cannot {purpose} {quoted(name)}: {reason}.")
     return field
@@ -57,3 +52,25 @@ def read_sort(option: str | Sequence[str], schema: Schema) -> tuple[SortKey, ...
                 name, descending = name[1:], name[0] == "-"
         keys.append(SortKey(scalar_field(schema, name, "sort by"), descending))
     return tuple(keys)
+
+
+def with_options(pipeline: st.Pipeline, request: Request, schema: Schema) -> st.Pipeline:
+    """`pipeline`, and after it the stages that the request's options stand for."""
+    stages, columns = list(pipeline.stages), pipeline.columns
+    if pipeline.is_table:
+        schema = copy(schema)
+        schema.queryable = {field.name: field for field in columns or ()}
+    if request.answer == "count":
+        count, keys = st.Aggregate(st.COUNT, "count"), []
+        if request.count_by is not None:
+            field = scalar_field(schema, request.count_by, "count by")
+            keys.append(st.GroupKey(Field("value", field.kind, {}), field))
+        stages.append(st.Stats([count], keys))
+        columns = [*(key.output for key in keys), st.COUNT]
+        return replace(pipeline, stages=stages, columns=columns, is_table=True)
+    if request.sort and (order := read_sort(request.sort, schema)):
+        stages.append(st.Sort(order))
+    if request.fields is not None:
+        names = dict.fromkeys(names_in(request.fields))
+        columns = [field_named(schema, name, "return") for name in names]
+    return replace(pipeline, stages=stages, columns=columns)

@@ -6,64 +6,109 @@ from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic, unchecked
 from laurus_dsl.errors import UsageError
-from laurus_dsl.plan.columns import SortKey
+from laurus_dsl.plan import steps as s
 from laurus_dsl.plan.fusion import Fusion
 from laurus_dsl.plan.request import Request
-from laurus_dsl.plan.steps import (
-    FIRST_PAGE,
-    FUSED,
-    Count,
-    Embed,
-    FindNearest,
-    Fuse,
-    Lookup,
-    Match,
-    NearestFirst,
-    Page,
-    ReadValue,
-    Similar,
-    Sort,
-    Step,
-)
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics import stages as st
+
+#: How far down a vector ranking `where` and `collapse` may look.
+_DEEPEST = 10_000
+_ROW_BY_ROW = (s.Where, s.Collapse, s.Measure)
 
 
 class Goal(Struct, frozen=True, gc=False):
     """A request, with its options read and checked against the schema."""
 
     request: Request
-    sort: Sequence[SortKey]
     fusion: Fusion
-    fields: Sequence[str] | None
+    #: The query's own stages, and then those that the options stand for.
+    pipeline: st.Pipeline
 
 
-def plan_steps(query: q.TypedQuery, goal: Goal, warnings: list[Diagnostic]) -> list[Step]:
-    request, lexical = goal.request, query.lexical
-    if request.answer == "count":
-        return [Match(matching(query)), Count(request.count_by)]
-    page = [Page(request.offset, request.limit)] if request.answer == "page" else []
-    wanted = request.offset + request.limit + 1 if page else None
-    if query.vectors:
-        if goal.sort:
-            raise UsageError("A query with a vector clause is ordered by it, and cannot be sorted.")
-        if wanted is None:
-            raise UsageError(
-                "A vector clause ranks every document, so give it a limit: use search."
-            )
-        ranking, restriction = _split_hybrid(query)
-        if ranking is None:
-            return [Similar(query.vectors, restriction, wanted), *page]
-        similar = Similar(query.vectors, restriction, FUSED + wanted, FUSED)
-        return [Fuse([Match(ranking, True, FUSED)], [similar], goal.fusion), *page]
-    assert lexical is not None
-    if goal.sort:
-        return [Match(lexical), Sort(goal.sort, wanted), *page]
-    if query.has_centres and (centres := centres_of(query)) and not q.ranks_by_text(lexical):
+def plan_steps(query: q.TypedQuery, goal: Goal, warnings: list[Diagnostic]) -> list[s.Step]:
+    request, pipeline = goal.request, goal.pipeline
+    then: list[s.Step] = [s.Page(request.offset, request.limit)] if request.answer == "page" else []
+    is_ranked = request.answer != "all"
+    if pipeline is not st.NO_STAGES:
+        then, is_ranked = _stage_steps(pipeline, then), _needs_ranking(pipeline, is_ranked)
+        if pipeline.measures:
+            then.insert(0, s.Measure(centres_of(query)))
+    if query.vectors and (request.answer != "count" or is_ranked):
+        return _vector_steps(query, goal, then)
+    lexical = matching(query)
+    is_scan = not then and not is_ranked
+    centres = centres_of(query) if query.has_centres and (is_ranked or is_scan) else ()
+    if centres and not q.ranks_by_text(lexical):
         if all(centre.field.stored for centre in centres):
-            return [Match(lexical), NearestFirst(centres, wanted), *page]
+            return [s.Match(lexical), s.NearestFirst(centres, _wanted(then)), *then]
         warnings += (unchecked(c.span, c.field.name) for c in centres if not c.field.stored)
-    return [Match(lexical, True, FIRST_PAGE), *page] if page else [Match(lexical)]
+    return [s.Match(lexical, True, s.FIRST_PAGE) if is_ranked else s.Match(lexical), *then]
+
+
+def _vector_steps(query: q.TypedQuery, goal: Goal, then: list[s.Step]) -> list[s.Step]:
+    if (wanted := _wanted(then)) is None:
+        end = next((step for step in then if not isinstance(step, _ROW_BY_ROW)), None)
+        if isinstance(end, s.Sort):
+            raise UsageError("A query with a vector clause is ordered by it, and cannot be sorted.")
+        if not isinstance(end, s.Page | s.Limit):
+            raise UsageError(
+                "A vector clause ranks every document, so give it a limit: use search, or add "
+                "`| limit 100`."
+            )
+        wanted = max(_DEEPEST, _wanted([end]) or 0) + 1
+        then = [s.Window(wanted - 1), *then]
+    ranking, restriction = _split_hybrid(query)
+    if ranking is None:
+        return [s.Similar(query.vectors, restriction, wanted), *then]
+    similar = s.Similar(query.vectors, restriction, s.FUSED + wanted, s.FUSED)
+    return [s.Fuse([s.Match(ranking, True, s.FUSED)], [similar], goal.fusion), *then]
+
+
+def _stage_steps(pipeline: st.Pipeline, last: list[s.Step]) -> list[s.Step]:
+    """Planned from the end, so that a sort knows how many rows are wanted of it."""
+    steps, stages = last, pipeline.stages
+    for place, stage in reversed(list(enumerate(stages))):
+        step: s.Step
+        match stage:
+            case st.Stats([st.Aggregate(output, "count", None)], []):
+                step = s.Count(output.name)
+            case st.Stats():
+                step = s.Stats(stage.aggregates, stage.keys)
+            case st.Top():
+                step = s.Top(stage.fields, stage.count)
+            case st.Where():
+                step = s.Where(stage.query)
+            case st.Sort():
+                is_grouped = any(isinstance(each, st.Stats | st.Top) for each in stages[:place])
+                step = s.Sort(stage.keys, _wanted(steps), not is_grouped)
+            case st.Limit():
+                step = s.Limit(stage.count)
+            case st.Collapse():
+                step = s.Collapse(stage.field, stage.count)
+        steps = [step, *steps]
+    return steps
+
+
+def _wanted(steps: Sequence[s.Step]) -> int | None:
+    """The most rows that `steps` read, if that is known. A page looks one row further."""
+    for step in steps:
+        if isinstance(step, s.Page):
+            return step.offset + step.limit + 1
+        if isinstance(step, s.Limit):
+            return max(step.count, 1)
+        if not isinstance(step, s.Measure):
+            break
+    return None
+
+
+def _needs_ranking(pipeline: st.Pipeline, at_the_end: bool) -> bool:
+    """Whether the search's own order or scores make a difference to the answer."""
+    if st.SCORE.name in pipeline.measures:
+        return True
+    first = next((stage for stage in pipeline.stages if not isinstance(stage, st.Where)), None)
+    return at_the_end if first is None else isinstance(first, st.Limit | st.Collapse)
 
 
 def centres_of(query: q.TypedQuery) -> list[q.Within | q.Nearest]:
@@ -85,28 +130,28 @@ def matching(query: q.TypedQuery) -> q.Node:
     return q.Bool(0, 0, [restriction, found]) if restriction else found
 
 
-def lookups(query: q.TypedQuery, schema: Schema) -> Iterator[Lookup]:
+def lookups(query: q.TypedQuery, schema: Schema) -> Iterator[s.Lookup]:
     for vector in query.vectors:
         if isinstance(vector.source, q.DocumentValue):
-            yield ReadValue(vector, vector.source)
+            yield s.ReadValue(vector, vector.source)
         elif isinstance(vector.source, str) and not schema.engine_embedder(vector.field):
-            yield Embed(vector)
+            yield s.Embed(vector)
     if query.has_centres and query.lexical:
         yield from _geo_lookups(query.lexical, (), ())
 
 
 def _geo_lookups(
     node: q.Node, must: Sequence[q.Node], must_not: Sequence[q.Node]
-) -> Iterator[Lookup]:
+) -> Iterator[s.Lookup]:
     """`must` and `must_not` are what the lists round `node` restrict it to, if they require it.
 
     In `a AND (b AND NOT c AND nearest)`, the nearest are chosen among `+a +b -c`.
     """
     if isinstance(node, q.Nearest) and node.field.stored:
         among = q.Bool(*node.span, must, (), must_not) if must or must_not else q.Everything(0, 0)
-        yield FindNearest(node, among)
+        yield s.FindNearest(node, among)
     elif isinstance(node, q.Within) and isinstance(node.centre, q.DocumentValue):
-        yield ReadValue(node, node.centre)
+        yield s.ReadValue(node, node.centre)
     for child in node.children:
         if isinstance(node, q.Boost):
             yield from _geo_lookups(child, must, must_not)

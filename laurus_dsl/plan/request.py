@@ -35,8 +35,9 @@ class Request(Struct, frozen=True):
     fields: Names = None
     fusion: FusionOption = None
     field_boosts: Mapping[str, float] | None = None
-    #: One page of hits, every hit, or their number: in all, or for each value of `count_by`.
-    answer: Literal["page", "all", "count"] = "page"
+    #: One page of rows; every row, in order; every match, in any order unless a stage gives one;
+    #: or the number of rows: in all, or for each value of `count_by`.
+    answer: Literal["page", "table", "all", "count"] = "page"
     count_by: str | None = None
 
 

@@ -3,17 +3,18 @@
 The first step yields rows, and each later one takes the rows before it. Look-ups may come first.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import Diagnostic, quoted
-from laurus_dsl.plan.columns import SortKey
 from laurus_dsl.plan.fusion import RRF, Fusion
 from laurus_dsl.plan.tree import Bool, Inexact, Node, Separate
+from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.stages import Aggregate, GroupKey, SortKey
 
 #: One past the usual page, so that the same request shows whether more hits follow.
 FIRST_PAGE = 11
@@ -131,10 +132,12 @@ class Sort(Step, frozen=True):
 
     keys: Sequence[SortKey]
     wanted: int | None = None
+    #: False for groups, which have no id: their ties stay in the order that they came in.
+    by_id: bool = True
 
     def describe(self) -> Iterator[Action]:
         keys = (f"{key.field.name}{' descending' * key.descending}" for key in self.keys)
-        yield Action(f"Order by {', '.join(keys)}, then id")
+        yield Action(f"Order by {', '.join(keys)}{', then id' * self.by_id}")
 
 
 class NearestFirst(Step, frozen=True):
@@ -154,12 +157,85 @@ class Page(Step, frozen=True):
 
 
 class Count(Step, frozen=True):
-    """Rows with a `count`: one in all, or one for each `value` of the field `by`."""
+    """One row, with the number of rows before it in the column `name`."""
 
-    by: str | None = None
+    name: str = "count"
 
     def describe(self) -> Iterator[Action]:
-        yield Action(f"Count the matches by {quoted(self.by)}" if self.by else "Count the matches")
+        yield Action("Count the matches")
+
+
+class Stats(Step, frozen=True):
+    """One row for each group, in ascending order of keys with null last; one in all without keys.
+
+    A row's `document` holds each key's and aggregate's value, as a stored one, under the name of
+    its `output`. Its id is empty.
+    """
+
+    aggregates: Sequence[Aggregate]
+    keys: Sequence[GroupKey] = ()
+
+    def describe(self) -> Iterator[Action]:
+        groups = f" for each {_names(key.output for key in self.keys)}" if self.keys else ""
+        yield Action(f"Work out {_names(each.output for each in self.aggregates)}{groups}")
+
+
+class Top(Step, frozen=True):
+    """Rows of `field`, `value` and `count`: field by field, commonest first, ties by value."""
+
+    fields: Sequence[Field]
+    count: int
+
+    def describe(self) -> Iterator[Action]:
+        yield Action(f"Count the {self.count:,} commonest values of {_names(self.fields)}")
+
+
+class Where(Step, frozen=True):
+    """Keeps the rows whose values match, in their order and with their scores."""
+
+    query: q.Node
+
+    def describe(self) -> Iterator[Action]:
+        yield Action("keep the rows that match", (), self.query)
+
+
+class Limit(Step, frozen=True):
+    count: int
+
+    def describe(self) -> Iterator[Action]:
+        yield Action(f"Keep the first {self.count:,}")
+
+
+class Window(Step, frozen=True):
+    """The first rows of an endless ranking. To read past them makes the answer incomplete."""
+
+    count: int
+
+    def describe(self) -> Iterator[Action]:
+        yield Action(f"Read at most the best {self.count:,}")
+
+
+class Collapse(Step, frozen=True):
+    """The first `count` rows of each value, in the order so far. Rows without one are a group."""
+
+    field: Field
+    count: int
+
+    def describe(self) -> Iterator[Action]:
+        yield Action(f"Keep the first {self.count:,} of each {quoted(self.field.name)}")
+
+
+class Measure(Step, frozen=True):
+    """Gives each row the columns `_score` and, if there are `centres`, `_distance`."""
+
+    centres: Sequence[q.Within | q.Nearest]
+
+    def describe(self) -> Iterator[Action]:
+        yield Action(f"Note each hit's score{' and distance' * bool(self.centres)}")
+
+
+def _names(fields: Iterable[Field]) -> str:
+    return ", ".join(quoted(field.name) for field in fields)
 
 
 class SentRequest(Struct):

@@ -1,6 +1,7 @@
 """A syntax tree and a schema to a typed query, with all of its problems."""
 
 from collections.abc import Container, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -54,6 +55,12 @@ def check(
     typed = split_hybrid(root, checker) if checker.has_vectors else q.TypedQuery(root)
     if checker.has_centres or checker.dropped:
         typed = replace(typed, has_centres=checker.has_centres, dropped=checker.dropped)
+    if query.stages:
+        from laurus_dsl.semantics.pipeline import read_pipeline  # Plain searches do without it.
+
+        check_where = partial(check, params=params)
+        pipeline = read_pipeline(query.stages, typed, schema, checker, check_where)
+        typed = replace(typed, pipeline=pipeline)
     found = checker.diagnostics
     mistakes = COMPILER_RULES.find(query, schema) if COMPILER_RULES.has_sign(query.text) else ()
     if not (found or mistakes or checker.dropped):

@@ -4,7 +4,7 @@ Every node has the span of the text that it came from.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +12,9 @@ from msgspec.structs import replace
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics.trees import walk
+
+if TYPE_CHECKING:
+    from laurus_dsl.semantics.stages import Pipeline
 
 #: A wildcard pattern for one token: literal text at the even places, runs of `*` and `?` at the
 #: odd ones. `rus*` is `("rus", "*", "")`.
@@ -220,6 +223,8 @@ class TypedQuery(Struct, frozen=True):
     has_centres: bool = False
     #: The clauses that the analyzer leaves nothing of, in some default field or in all.
     dropped: Sequence[Span] = ()
+    #: What follows the first `|`.
+    pipeline: Pipeline | None = None
 
 
 def positive_children(node: Node) -> Sequence[Node]:

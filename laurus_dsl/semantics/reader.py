@@ -16,11 +16,13 @@ from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.limits import MAX_CLAUSES
 from laurus_dsl.syntax.parser import parse
 from laurus_dsl.syntax.quoting import literal
+from laurus_dsl.syntax.stages import STAGES
 
 #: Errors that even a word or two of prose or code can cause.
 _FROM_PROSE = frozenset({"syntax-error", "unknown-function", "unknown-field", "missing-field"})
 _NEVER_FROM_PROSE = frozenset({"limit-exceeded", "nothing-to-search", "unbound-parameter"})
 _WORD = r"""[^\s()\[\]{}"“”「」^~\\:：*?,;=<>|&$`!\ud800-\udfff]+"""
+_STAGE = r"(?<!\S)\|\s++(\w+)"
 _FORMULA = r"(?<![^\s(+-])[A-Za-z_]\w*+:(?![\s:/\\])|\b(?:AND|OR|NOT|TO)\b"
 
 
@@ -64,7 +66,8 @@ def _with_correction(
         return found
     # In `Note: see below`, a field with a name like "Note" is no better guess.
     has_label = "unknown-field" in rules and len(words) > 2
-    if not has_label and (cured := error.corrected) and _is_valid(cured, schema):
+    is_title = any(word.istitle() for word in re.findall(_STAGE, text))
+    if not (has_label or is_title) and (cured := error.corrected) and _is_valid(cured, schema):
         return found
     plain = " ".join(map(literal, words))
     if not _is_valid(plain, schema):
@@ -78,6 +81,9 @@ def _with_correction(
 
 
 def _is_formula(text: str, length: int, schema: Schema | None) -> bool:
+    # In a title such as `News | Top stories`, a stage's name is only a word.
+    if any(word.lower() in STAGES and not word.istitle() for word in re.findall(_STAGE, text)):
+        return True
     for name, sign in re.findall(r"(?<![\w.])([\w.]++)\s*+([(:：<>=!]|IN\b)", text):
         if name.lower() in FUNCTIONS if sign == "(" else schema and name in schema.queryable:
             return True

@@ -13,7 +13,10 @@ from laurus_dsl.syntax.tree import (
     Group,
     Item,
     Or,
+    Query,
     Range,
+    Stage,
+    Term,
     Token,
     Vector,
 )
@@ -27,8 +30,27 @@ class TwoPrefixes(Exception):
 
 
 class Builder:
-    first = list
+    first = unpiped = list
     scalar = itemgetter(0)
+
+    def piped(self, parts: list[Any]) -> list[Any]:
+        """The search's chains, and then each stage."""
+        return self.next_item(parts)
+
+    def where(self, parts: list[Any]) -> Stage:
+        pipe, keyword, chains = parts
+        query = Query(chains[0].start, chains[-1].end, "", chains)
+        return Stage(pipe.start, query.end, keyword, query=query)
+
+    def stage(self, parts: list[Any]) -> Stage:
+        end = parts[-1][-1].end if len(parts) > 2 else parts[1].end
+        return Stage(parts[0].start, end, parts[1], *parts[2::2])
+
+    def term(self, parts: list[Any]) -> Term:
+        sign = parts[0] if type(parts[0]) is Token else None
+        value, *rest = parts[1:] if sign else parts
+        alias, extra = (rest[1], None) if rest[1:] else (None, next(iter(rest), None))
+        return Term(parts[0].start, parts[-1].end, value, sign, alias, extra)
 
     def clause(self, parts: list[Any]) -> Clause:
         first = parts[0]

@@ -5,11 +5,13 @@ from laurus_dsl.syntax.builder import TwoPrefixes
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT
 from laurus_dsl.syntax.quoting import quote
 from laurus_dsl.syntax.runtime import END, Stuck, runtime
+from laurus_dsl.syntax.stages import STAGES
 from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "“": "”", "「": "」"}
 _AS_TEXT = "To search for it as text, put it in double quotes."
+_OTHER_NAMES = {"head": "limit", "keep": "fields", "filter": "where", "order": "sort"}
 _RANGES = "A range is written `[1 TO 5]`, `[* TO 5]` or `>=1`."
 
 
@@ -39,19 +41,50 @@ def describe(text: str, spelled: str, fault: Stuck | TwoPrefixes) -> Diagnostic:
     pending = [value for value in fault.state.value_stack if isinstance(value, Token)]
     last = pending[-1] if pending and pending[-1].end == fault.position else None
     opener = _innermost_open(pending)
+    if last and last.type == "PIPE":
+        return _unknown_stage(text, last, position)
+    if keyword := next((token for token in pending if token.type == "STAGE"), None):
+        if opener and position == len(text):
+            return _unclosed(text, opener)
+        return _inside_stage(keyword, found.span if found else Span(position, position + 1), text)
+    if found and found.type == "PIPE" and not pending:
+        fix = replacement(Span(position, position), "* ")
+        return _error(found.span, "A pipeline starts with a search", "`*` matches all.", fix=fix)
     if opener and opener.type == "FUNCTION" and opener.text[:-1].lower() not in FUNCTIONS:
         return unknown_function(opener)
     if found is None:
         return _unreadable(text, position)
     if opener and opener.type != "LPAR" and found.type != END:
         return _inside_brackets(opener, found, last)
-    if last and last.type in ("AND", "OR", "PREFIX", "LOWER_NOT", "FIELD", "COMPARE"):
+    if last and last.type in ("AND", "OR", "PREFIX", "LOWER_NOT", "FIELD", "COMPARE", "WHERE"):
         return _nothing_after(last, found)
     if found.type == END:
         if opener is None:
             return _error(Span(0, len(text)), "The query is empty", "`*` matches every document.")
         return _unclosed(text, opener)
     return _out_of_place(found, last)
+
+
+def _unknown_stage(text: str, pipe: Token, position: int) -> Diagnostic:
+    word = next(iter(text[position : position + 100].split()), "")
+    span = Span(position, position + len(word))
+    meant = _OTHER_NAMES.get(word) or closest(word, STAGES)
+    if meant and word.islower() and abs(len(meant) - len(word)) < 3:
+        hint, fix = f"Did you mean `{meant}`?", replacement(span, meant)
+    else:
+        hint = f"The stages are {', '.join(STAGES)}. For either of two words, write `OR`."
+        fix = replacement(Span(pipe.start, position), "")
+    if not word:
+        return _error(pipe.span, "`|` needs a stage after it", hint, fix=fix)
+    return _error(span, f"There is no stage {quoted(word)}", hint, fix=fix)
+
+
+def _inside_stage(keyword: Token, span: Span, text: str) -> Diagnostic:
+    name = keyword.text.lower()
+    hint = f"Write `{STAGES[name].signature}`, as in `{STAGES[name].example}`."
+    if span.start == len(text) or text[span.start] == "|":
+        return _error(keyword.span, f"This `{name}` is unfinished", hint)
+    return _error(span, f"{quoted(text[slice(*span)])} does not fit in `{name}`", hint)
 
 
 def _innermost_open(pending: list[Token]) -> Token | None:

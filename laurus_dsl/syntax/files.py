@@ -89,7 +89,7 @@ def read_passages(lines: Iterable[str]) -> Iterator[Passage]:
                 yield Passage(number, line)
             continue
         indent = 0 if len(body) == len(line) else len(line[: -len(body)].expandtabs())
-        if held and (indent > depth or body[0] == ")"):
+        if held and (indent > depth or body[0] == ")" or body.startswith("| ")):
             held.append(line)
             length = len(held)
             continue

@@ -2,13 +2,15 @@
 
 from laurus_dsl.diagnostics import Diagnostic, Span
 from laurus_dsl.errors import QueryError
-from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Stage, Token
 
 MAX_BYTES = 1 << 20
 MAX_CLAUSES = 20_000
 MAX_DEPTH = 100
+MAX_STAGES = 100
+MAX_TERMS = 1_000
 
-_ONE_PER_CLAUSE = frozenset({"WORD", "VALUE", "QUOTED", "PARAM", "REGEX"})
+_ONE_PER_CLAUSE = frozenset({"WORD", "VALUE", "QUOTED", "PARAM", "REGEX", "NAME", "PIPE"})
 
 
 def _past_limit(text: str, span: Span, message: str, *hints: str) -> QueryError:
@@ -24,6 +26,16 @@ def check_size(text: str) -> None:
         raise QueryError(text, [Diagnostic("syntax-error", "error", span, message)]) from None
     if too_long:
         raise _past_limit(text, Span(0, 1), "The query is longer than the limit of 1 MiB")
+
+
+def check_stages(text: str, stages: list[Stage]) -> None:
+    if len(stages) > MAX_STAGES:
+        message = f"The pipeline has more than the limit of {MAX_STAGES} stages"
+        raise _past_limit(text, stages[MAX_STAGES].keyword.span, message)
+    for stage in stages:
+        if len(stage.terms) + len(stage.keys) > MAX_TERMS:
+            message = f"The stage has more than the limit of {MAX_TERMS:,} columns"
+            raise _past_limit(text, stage.keyword.span, message)
 
 
 class Limits:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from laurus_dsl.errors import QueryError
 from laurus_dsl.syntax.builder import TwoPrefixes
-from laurus_dsl.syntax.limits import MAX_CLAUSES, MAX_DEPTH, Limits, check_size
+from laurus_dsl.syntax.limits import MAX_CLAUSES, MAX_DEPTH, Limits, check_size, check_stages
 from laurus_dsl.syntax.runtime import Stuck, runtime
 from laurus_dsl.syntax.sentences import has_lower_operator, without_prose_operators
 from laurus_dsl.syntax.templates import TemplateText
@@ -26,11 +26,19 @@ def parse(text: str) -> Query:
     if len(text) > MAX_DEPTH and (len(text) > MAX_CLAUSES or lexed.count("(") > MAX_DEPTH):
         watch = Limits(text).count
     try:
-        return Query(0, len(text), text, runtime().run(lexed, watch, None, 0, spelled))
+        parts = runtime().run(lexed, watch, None, 0, spelled)
     except (Stuck, TwoPrefixes) as fault:
         from laurus_dsl.syntax.faults import describe  # Only mistakes pay for this import.
 
         raise QueryError(text, [describe(lexed, spelled, fault)]) from None
+    if len(parts) == 1:
+        return Query(0, len(text), text, parts[0])
+    chains, *stages = parts
+    check_stages(text, stages)
+    query = Query(0, chains[-1].end, text, chains, stages)
+    for search in query.searches:
+        search.text = text
+    return query
 
 
 def disambiguate(text: str) -> tuple[str, str]:

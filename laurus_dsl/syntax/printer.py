@@ -7,7 +7,8 @@ from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
 
 _INDENT = "    "
 _OPERATORS = frozenset({"AND", "OR", "LOWER_NOT", "TO"})
-_TOUCHES_NEXT = {*BRACKETS, "FIELD", "COMPARE"}
+_KEYWORDS = frozenset({"STAGE", "WHERE", "BY", "AS"})
+_TOUCHES_NEXT = {*BRACKETS, "FIELD", "COMPARE", "SIGN"}
 _TOUCHES_LAST = CLOSERS | {"COMMA", "FUZZ", "BOOST"}
 
 
@@ -28,6 +29,8 @@ def _identity(token: Token) -> tuple[str, str]:
         return "FIELD", token.text[:-1].rstrip()
     if token.type in _OPERATORS:
         return token.type.replace("LOWER_NOT", "PREFIX"), token.text.upper()
+    if token.type in _KEYWORDS:
+        return token.type, token.text.lower()
     return token.type, token.text[-1] if token.type == "IN" else token.text
 
 
@@ -56,6 +59,8 @@ def _touch(last: Token, token: Token) -> bool:
 def _spelled(token: Token, text: str) -> str:
     if token.type in _OPERATORS:
         return token.text.upper()
+    if token.type in _KEYWORDS:
+        return token.text.lower()
     if token.type not in ("FIELD", "IN") or "\n" in token.text:
         return token.text
     if token.type == "IN":

@@ -13,13 +13,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.syntax.builder import Builder
-from laurus_dsl.syntax.tree import Chain, Param, Quoted, Regex, Token, Word
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Param, Quoted, Regex, Token, Word
 
 if TYPE_CHECKING:
     from lark.parsers.lalr_parser_state import ParserState
 
 END = sys.intern("$END")
+_PIPE = sys.intern("PIPE")
+STAGE_TERMINALS = frozenset({"WHERE", "STAGE", "BY", "AS", "SIGN", "NAME"})
 _NODES = {
+    "NAME": Word,
     "WORD": Word,
     "VALUE": Word,
     "ITEM": Word,
@@ -62,7 +65,7 @@ class Runtime:
         (directory,) = import_module("laurus_dsl.grammar").__path__
         lark = Lark.open(
             os.path.join(directory, "laurus.lark"),
-            start="query",
+            start="pipeline",
             parser="lalr",
             lexer="basic",
             transformer=Builder(),
@@ -74,6 +77,7 @@ class Runtime:
         self._patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in by_priority}
         del self._patterns["SPACE"]
         self._patterns[END] = r"\Z"
+        self._of_searches = [name for name in self._patterns if name not in STAGE_TERMINALS]
         #: By state: for any text, and for ASCII text.
         self._lexers: tuple[dict[int, _Lexer], ...] = ({}, {})
 
@@ -86,8 +90,8 @@ class Runtime:
         return [name for name in self._patterns if name in allowed]
 
     def token_at(self, text: str, position: int, terminals: Iterable[str] = ()) -> Token | None:
-        """The first of `terminals` (by default, of all) that stands at `position`."""
-        match, groups = self._lexer(terminals or self._patterns)
+        """The first of `terminals` (by default, those of a search) that stands at `position`."""
+        match, groups = self._lexer(terminals or self._of_searches)
         found = match(text, position)
         if found is None:
             return None
@@ -102,10 +106,11 @@ class Runtime:
         state: State | None = None,
         position: int = 0,
         spelled: str = "",
-    ) -> list[Chain]:
+    ) -> list[Any]:
         """Parse `text`, or the rest of it from `state`. `watch` sees each token that is taken.
 
-        Tokens take their text from `spelled`, if it is given.
+        The result is the search's chains, and then each stage. Tokens take their text from
+        `spelled`, if it is given.
         """
         state, spelled = state or self.start(), spelled or text
         is_ascii, length = text.isascii(), len(text)
@@ -124,6 +129,8 @@ class Runtime:
                 token: Any = node(start, end, name, spelled[start:end])
                 if name is END:
                     break
+                if name is _PIPE and _is_in_group(state):
+                    token = Word(start, end, "WORD", "|")
                 feed(token)
                 position = end
                 if watch:
@@ -135,6 +142,8 @@ class Runtime:
 
     def _lexer(self, terminals: Iterable[str], is_ascii: bool = False) -> _Lexer:
         names = list(terminals)
+        if "WORD" in names and _PIPE not in names:  # Or `a AND | limit 5` would be four words.
+            names.insert(0, _PIPE)
         # An empty group after each terminal names it. A group around it would keep `re` from
         # skipping the terminal by its first character.
         choices = "|".join(f"(?:{self._patterns[name]})()" for name in names)
@@ -143,6 +152,12 @@ class Runtime:
             choices = re.sub("[^\0-\x7f]", "\x80", choices)
         groups = [(sys.intern(str(name)), _NODES.get(name, Token)) for name in ["", "", *names]]
         return re.compile(rf"\s*+()(?:{choices})").match, groups
+
+
+def _is_in_group(state: State) -> bool:
+    """Finished constructs have become nodes, so only open brackets and the last one are tokens."""
+    kinds = [value.type for value in state.value_stack if type(value) is Token]
+    return sum((kind in BRACKETS) - (kind in CLOSERS) for kind in kinds) > 0
 
 
 @cache

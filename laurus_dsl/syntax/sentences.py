@@ -46,9 +46,12 @@ def _lists(tokens: Sequence[Token]) -> Iterator[list[_Part]]:
         kind, parts = token.type, lists[-1]
         if brackets:
             brackets += (kind in BRACKETS) - (kind in CLOSERS)
+        elif kind == "PIPE":
+            yield lists.pop()
+            lists.append([])
         elif kind == "RPAR":
             yield lists.pop()
-        elif kind not in ("FUZZ", "BOOST"):
+        elif kind not in ("FUZZ", "BOOST", "WHERE"):
             if last not in _BEFORE_VALUE:
                 parts.append((_letter(token), token))
             if kind in ("FIELD", "LPAR"):

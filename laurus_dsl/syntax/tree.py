@@ -4,6 +4,7 @@ Nothing is tidied or dropped. No stage after the parser changes a node.
 """
 
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -141,6 +142,40 @@ class Or(Node):
 type Chain = Clause | And | Or
 
 
+class Term(Node):
+    """One of a stage's arguments: `-year`, `count as n`, or with an `extra` word, `tag 5`."""
+
+    value: Item
+    sign: Token | None = None
+    alias: Scalar | None = None
+    extra: Scalar | None = None
+
+    @property
+    def is_negated(self) -> bool:
+        return self.sign is not None and self.sign.text == "-"
+
+
+class Stage(Node):
+    """From its `|` on. `keys` are the terms after `by`, and only `where` has a `query`."""
+
+    keyword: Token
+    terms: Sequence[Term] = ()
+    keys: Sequence[Term] = ()
+    query: Query | None = None
+
+    @property
+    def name(self) -> str:
+        return self.keyword.text.casefold()
+
+
 class Query(Node):
+    """The span is that of the search, without its stages. `text` is the whole pipeline's."""
+
     text: str
     chains: list[Chain]
+    stages: Sequence[Stage] = ()
+
+    @property
+    def searches(self) -> list[Query]:
+        """This query and that of each `where`."""
+        return [self, *(stage.query for stage in self.stages if stage.query)]

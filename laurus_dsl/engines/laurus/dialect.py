@@ -37,15 +37,15 @@ class LaurusDialect:
         first, *rest = steps
         page = rest[-1] if rest and type(rest[-1]) is s.Page else _FIRST_TEN
         if type(first) is not s.Match:
-            return _vector_plan(first, page, schema, warnings)
+            return _vector_plan(first, rest, page, schema, warnings)
         target = Target(schema, warnings, first.scored)
         node = lower_query(first.query, target)
         main = Search(node, page.limit, page.offset)
         then = rest[0] if rest else page
         if then is page and not target.inexact:
             return s.Plan([*_fetch(first, node, target), *rest], main, not target.check)
-        if then == s.Count() and not (target.inexact or target.check):
-            return s.Plan([CountHits(node)], main, False)
+        if type(then) is s.Count and not (target.inexact or target.check):
+            return s.Plan([CountHits(node, then.name), *rest[1:]], main, False)
         if isinstance(then, (s.Sort, s.NearestFirst)) and can_narrow(then):
             return s.Plan([*expansions(node), Contenders(first.query, then), *rest], main, False)
         return s.Plan([*expansions(node), *_fetch(first, node, target), *rest], main, False)
@@ -67,9 +67,12 @@ class LaurusDialect:
         check_schema(schema)
 
 
-def _vector_plan(first: s.Step, page: s.Page, schema: Schema, warnings: list[Diagnostic]) -> s.Plan:
+def _vector_plan(
+    first: s.Step, rest: list[s.Step], page: s.Page, schema: Schema, warnings: list[Diagnostic]
+) -> s.Plan:
     similar = first.similar[0] if isinstance(first, s.Fuse) else first
     assert isinstance(similar, s.Similar)
+    is_plain = rest == [page]
     typed = similar.restriction
     restriction = None if typed is None else lower_node(typed, Target(schema, warnings))
     vectors = list(map(query_vector, similar.vectors))
@@ -77,16 +80,16 @@ def _vector_plan(first: s.Step, page: s.Page, schema: Schema, warnings: list[Dia
     looked_up = expansions(restriction) if restriction else []
     if not isinstance(first, s.Fuse):
         main = Search(None, page.limit, page.offset, vectors=vectors)
-        return s.Plan([*looked_up, nearest, page], main, is_one)
+        return s.Plan([*looked_up, nearest, *rest], main, is_one and is_plain)
     (ranking,), target = first.lexical, Target(schema, warnings, scored=True)
     assert isinstance(ranking, s.Match)
     node = lower_query(ranking.query, target)
     main = Search(node, page.limit, page.offset, vectors=vectors, fusion=first.fusion)
     fuse = s.Fuse(_fetch(ranking, node, target), [nearest], first.fusion)
     if is_one and not (target.inexact or target.check):
-        wanted = page.offset + page.limit + 1
-        return s.Plan([EngineFusion(fuse, node, nearest, wanted), page], main, True)
-    return s.Plan([*looked_up, *expansions(node), fuse, page], main, False)
+        wanted = similar.wanted - s.FUSED
+        return s.Plan([EngineFusion(fuse, node, nearest, wanted), *rest], main, is_plain)
+    return s.Plan([*looked_up, *expansions(node), fuse, *rest], main, False)
 
 
 def _fetch(match: s.Match, node: Node, target: Target) -> list[s.Step]:

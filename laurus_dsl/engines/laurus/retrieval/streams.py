@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from laurus_dsl.engines.laurus.backend import ALL
 from laurus_dsl.engines.laurus.defects import Defect
 from laurus_dsl.engines.laurus.lowering.search import Search, needs_rank_guard
 from laurus_dsl.engines.laurus.lowering.tree import is_flat
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from laurus_dsl.execute.run import Run
 
 # One past each common page size, so that the same request shows whether more hits follow.
-TIERS = (FIRST_PAGE, 51, 201, 1_001, 4_001, 10_001, 50_000, 250_000)
+TIERS = (FIRST_PAGE, 51, 201, 1_001, 4_001, 10_001, 50_000, 250_000, ALL)
 _FLAT_TIERS = (201, 2_001)
 
 
@@ -96,11 +97,12 @@ class Fetch(Source, frozen=True):
 
 
 def fetch_all(node: Node) -> Fetch:
-    return Fetch(node, TIERS[-1])
+    return Fetch(node, TIERS[-2])
 
 
 class CountHits(Source, frozen=True):
     node: Node
+    name: str
 
     def describe(self) -> Iterator[Action]:
         yield Action("Count the matches, by searching for the last one")
@@ -109,4 +111,4 @@ class CountHits(Source, frozen=True):
         reader = run.reader
         count = reader.backend.count(self.node, reader.schema)
         reader.reads.append((Search(NOTHING, 0), ()))  # So that earlier requests are checked.
-        yield Scored("", 0.0, {"count": count})
+        yield Scored("", 0.0, {self.name: count})
