@@ -24,6 +24,7 @@ from laurus_dsl.semantics.columns import derived_column, top_columns
 from laurus_dsl.semantics.stages import COUNT, Aggregate, Bucket, GroupKey
 
 _UNITS = {"M": "mo"}
+_ROWS_BETWEEN_MERGES = 100_000
 
 
 class _Reduction(NamedTuple):
@@ -45,7 +46,7 @@ class _Groups:
 
     def add(self, frame: pl.DataFrame) -> None:
         # Merging only once the new rows outnumber the groups keeps the whole work linear.
-        if self._added > max(self._merged, 100_000):
+        if self._added > max(self._merged, _ROWS_BETWEEN_MERGES):
             merged = self._merge().collect()
             self._parts, self._merged, self._added = [merged.lazy()], len(merged), 0
         rows = frame.lazy()
@@ -172,4 +173,4 @@ def top(rows: Iterator[Row], step: Top) -> FrameRows:
         )
     # The rows keep each value's own type, which one column cannot.
     frame = pl.concat(tables).with_row_index(PLACE)
-    return FrameRows(frame, lambda part: [made[at] for at in part.get_column(PLACE).to_list()])
+    return FrameRows(frame, lambda part: [made[at] for at in part.series(PLACE).to_list()])

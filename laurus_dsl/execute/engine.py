@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec import Struct
 
 from laurus_dsl.execute.rows import Document, Row
-from laurus_dsl.plan.steps import Dialect, Lookup, SentRequest, Step
+from laurus_dsl.plan.steps import Dialect, SentRequest, Step
 from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics import query as q
 
 if TYPE_CHECKING:
     from laurus_dsl.execute.run import Run
@@ -31,13 +30,6 @@ class Source(Step, frozen=True):
     """An engine's own step, which `prepare` puts in the place of those that it runs."""
 
     def rows(self, run: Run[Any]) -> Iterator[Row]:
-        raise NotImplementedError
-
-
-class Rewrite(Lookup, frozen=True):
-    """An engine's own look-up."""
-
-    def answer(self, run: Run[Any]) -> q.Node:
         raise NotImplementedError
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import batched
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from laurus_dsl.execute.rows import Columnar, Row, Scored
 from laurus_dsl.schema.fields import Field
@@ -42,6 +44,8 @@ def to_series(field: Field, values: Sequence[Any]) -> pl.Series:
         values, dtype = [None if value is None else True for value in values], pl.Boolean()
     if field.multi_valued:
         values = [v if type(v) is list else [] if v is None else [v] for v in values]
+    if dtype == pl.Int64 and not field.multi_valued and field.options.get("wide"):
+        dtype = pl.Int128()
     series = pl.Series(name, values, pl.List(dtype) if field.multi_valued else dtype, strict=False)
     if field.kind != FieldType.DATETIME:
         return series
@@ -82,12 +86,12 @@ def frames_of(rows: Iterator[Row], fields: Sequence[Field]) -> Iterator[pl.DataF
 
 
 class FrameRows(Columnar):
-    """The rows of `frame` at `places`, or all of them. `make` makes the rows of a part of it."""
+    """The rows of `frame` at `places`, or all of them. `make` turns some of them into rows."""
 
     def __init__(
         self,
         frame: pl.DataFrame,
-        make: Callable[[pl.DataFrame], Iterable[Row]],
+        make: Callable[[FrameRows], Iterable[Row]],
         places: pl.Series | None = None,
     ) -> None:
         self.frame, self.places, self._make = frame, places, make
@@ -100,39 +104,47 @@ class FrameRows(Columnar):
         self._rows = self._rows or self._made()
         return next(self._rows)
 
-    def columns(self, names: Iterable[str]) -> pl.DataFrame:
+    def series(self, name: str) -> pl.Series:
         """Only the columns that a stage reads are gathered."""
-        chosen = list(map(self.frame.get_column, dict.fromkeys(names)))
-        if not chosen:
-            return pl.int_range(len(self), eager=True).to_frame(PLACE)
-        places = self.places
-        return pl.DataFrame(chosen if places is None else [each.gather(places) for each in chosen])
+        whole = self.frame.get_column(name)
+        return whole if self.places is None else whole.gather(self.places)
+
+    def columns(self, names: Iterable[str]) -> pl.DataFrame:
+        chosen = list(map(self.series, dict.fromkeys(names)))
+        return pl.DataFrame(chosen or [pl.int_range(len(self), eager=True)])
 
     def take(self, places: pl.Series) -> FrameRows:
         kept = places if self.places is None else self.places.gather(places)
         return FrameRows(self.frame, self._make, kept)
 
+    def where(self, mask: NDArray[np.bool_]) -> FrameRows:
+        return self.take(places_in(mask))
+
     def head(self, count: int) -> FrameRows:
+        return self._slice(0, count)
+
+    def _slice(self, start: int, count: int) -> FrameRows:
         if self.places is None:
-            return FrameRows(self.frame.head(count), self._make)
-        return FrameRows(self.frame, self._make, self.places.head(count))
+            return FrameRows(self.frame.slice(start, count), self._make)
+        return FrameRows(self.frame, self._make, self.places.slice(start, count))
 
     def _made(self) -> Iterator[Row]:
-        start, size = 0, 16
+        start, size = 0, 32
         while start < len(self):
-            if self.places is None:
-                yield from self._make(self.frame.slice(start, size))
-            else:
-                yield from self._make(self.frame[self.places.slice(start, size)])
+            yield from self._make(self if len(self) <= 32 else self._slice(start, size))
             start, size = start + size, min(size * 16, BATCH)
+
+
+def places_in(mask: NDArray[np.bool_]) -> pl.Series:
+    return pl.Series(np.flatnonzero(mask).astype(np.uint32))
 
 
 def group_rows(frame: pl.DataFrame, fields: Sequence[Field]) -> FrameRows:
     """The rows of a table whose columns are `fields`."""
     names = [field.name for field in fields]
 
-    def make(part: pl.DataFrame) -> Iterator[Row]:
-        columns = [to_values(field, part.get_column(key_for(field))) for field in fields]
+    def make(rows: FrameRows) -> Iterator[Row]:
+        columns = [to_values(field, rows.series(key_for(field))) for field in fields]
         for values in zip(*columns, strict=True):
             yield Scored("", 0.0, dict(zip(names, values, strict=True)))
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.execute.engine import Rewrite
 from laurus_dsl.execute.sorting import distance_measure
 from laurus_dsl.plan.steps import FindNearest, Lookup, NearestFirst, ReadValue
 from laurus_dsl.schema.fields import ID_FIELD, Field
@@ -22,8 +21,6 @@ _RESOLUTION = 1e-2
 
 def look_up(run: Run[Any], step: Lookup) -> q.Node:
     clause: Any = step.clause
-    if isinstance(step, Rewrite):
-        return step.answer(run)
     if isinstance(step, FindNearest):
         return _nearest_sphere(run, step.clause, step.among)
     value = _value_of(run, step.reference, clause.field) if isinstance(step, ReadValue) else None

@@ -1,5 +1,6 @@
 """What flows between the steps of a plan."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, Self
@@ -13,7 +14,7 @@ type Document = dict[str, Any]
 #: Tells hits apart: chunks share their id, and engines reveal no other name for them.
 type Key = tuple[str, int]
 
-_encode = msgspec.msgpack.Encoder(order="sorted").encode
+encode = msgspec.msgpack.Encoder(order="sorted").encode
 
 
 class Row(Protocol):
@@ -50,7 +51,7 @@ class Columnar:
 
 
 def key_of(row: Row) -> Key:
-    return row.id, crc32(_encode(row.document))
+    return row.id, crc32(encode(row.document))
 
 
 def keyed(rows: Iterable[Row]) -> Iterator[tuple[tuple[Key, int], Row]]:
@@ -70,6 +71,11 @@ def unseen(rows: Iterable[Row], seen: Counter[Key]) -> Iterator[Row]:
             left[key] -= 1
         else:
             yield row
+
+
+def single(number: float) -> float:
+    """Round to 32 bits, as an engine does its scores, so that the same hits tie."""
+    return array("f", (number,))[0]
 
 
 def by_score_then_id(row: Row) -> tuple[float, str]:

@@ -62,9 +62,9 @@ class Run[R: Reader]:
             self.steps = [*asked, *self._prepared(plan_steps(self.query, self.compiled.goal, []))]
         return self.execute(self.steps)
 
-    def execute(self, steps: Sequence[s.Step]) -> Iterator[Row]:
-        """The rows of prepared steps."""
-        rows: Iterator[Row] = iter(())
+    def execute(self, steps: Sequence[s.Step], given: Iterator[Row] | None = None) -> Iterator[Row]:
+        """The rows of prepared steps, which start from a source or from the `given` rows."""
+        rows: Iterator[Row] = iter(()) if given is None else given
         for step in steps:
             match step:
                 case Source():

@@ -94,9 +94,7 @@ def _where(rows: FrameRows, query: q.Node) -> Iterator[Row]:
     if not all(map(has_column_test, leaves)):
         return matching_rows(rows, query)
     frame = rows.columns(key_for(leaf.field) for leaf in leaves)
-    return rows.take(
-        pl.Series(query_mask(query, len(rows), partial(column_mask, frame))).arg_true()
-    )
+    return rows.where(query_mask(query, len(rows), partial(column_mask, frame)))
 
 
 def _collapse(rows: FrameRows, step: s.Collapse) -> Iterator[Row]:

@@ -48,7 +48,9 @@ def read_aggregate(term: tree.Term, columns: Columns, context: Context) -> Aggre
         percent = _percent(arguments[1], context) if arguments[1:] else 50
         return Aggregate(Field(name, FieldType.FLOAT, {}), "percentile", field, percent)
     output = derived_column(name, field)
-    if function in ("count", "distinct", "avg"):
+    if function == "sum":  # It may not fit in 64 bits.
+        output = Field(name, field.kind, {"wide": True})
+    elif function in ("count", "distinct", "avg"):
         output = Field(name, FieldType.FLOAT if function == "avg" else FieldType.INTEGER, {})
     return Aggregate(output, cast(AggregateFunction, function), field)
 

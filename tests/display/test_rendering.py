@@ -5,13 +5,13 @@ import json
 import sys
 
 import pytest
-from laurus_dsl.display.highlight import Highlighter
 from rich.cells import cell_len
 from rich.text import Text
 
 from laurus_dsl import Compiler, Hit, Results
 from laurus_dsl.display.cells import value_text
 from laurus_dsl.display.hits import print_results
+from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.geodesy import wgs84_to_ecef
 from support.books import SCHEMA
 

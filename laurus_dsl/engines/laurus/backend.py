@@ -56,10 +56,6 @@ class Backend(Protocol):
         """A number that changes with every write, where all writes can be seen."""
 
     @property
-    def may_hold_deleted(self) -> bool:
-        """Whether the tokens of deleted documents may still be in the index."""
-
-    @property
     def takes_lists(self) -> bool:
         """Whether a multi-valued field can be given more than one value."""
 

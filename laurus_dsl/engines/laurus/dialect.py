@@ -5,17 +5,16 @@ from functools import cache
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic
+from laurus_dsl.engines.laurus.cache.sources import Unlisted, has_unlisted, with_columns
 from laurus_dsl.engines.laurus.lowering.clauses import lower_node, lower_query
 from laurus_dsl.engines.laurus.lowering.leaves import Target
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
-from laurus_dsl.engines.laurus.retrieval.expansion import expansions
 from laurus_dsl.engines.laurus.retrieval.narrowing import Contenders, can_narrow
-from laurus_dsl.engines.laurus.retrieval.streams import CountHits, Fetch, fetch_all
+from laurus_dsl.engines.laurus.retrieval.streams import CountHits, fetch_steps
 from laurus_dsl.engines.laurus.retrieval.vectors import EngineFusion, NearestVectors, query_vector
 from laurus_dsl.plan import steps as s
-from laurus_dsl.plan.post_filter import split
-from laurus_dsl.plan.tree import Bool, Node, unscored
+from laurus_dsl.plan.tree import Node
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 
@@ -31,24 +30,29 @@ def _request_builder() -> Callable[[Search, tuple[str, ...]], Any]:
 
 
 class LaurusDialect:
+    has_cache = False
+
     def prepare(
         self, steps: Sequence[s.Step], schema: Schema, warnings: list[Diagnostic]
     ) -> s.Plan:
         first, *rest = steps
         page = rest[-1] if rest and type(rest[-1]) is s.Page else _FIRST_TEN
         if type(first) is not s.Match:
-            return _vector_plan(first, rest, page, schema, warnings)
+            return _vector_plan(first, rest, page, Target(schema, warnings, True), self.has_cache)
         target = Target(schema, warnings, first.scored)
         node = lower_query(first.query, target)
         main = Search(node, page.limit, page.offset)
         then = rest[0] if rest else page
         if then is page and not target.inexact:
-            return s.Plan([*_fetch(first, node, target), *rest], main, not target.check)
+            return s.Plan([*_fetch(first, node, target, False), *rest], main, not target.check)
         if type(then) is s.Count and not (target.inexact or target.check):
-            return s.Plan([CountHits(node, then.name), *rest[1:]], main, False)
-        if isinstance(then, (s.Sort, s.NearestFirst)) and can_narrow(then):
-            return s.Plan([*expansions(node), Contenders(first.query, then), *rest], main, False)
-        return s.Plan([*expansions(node), *_fetch(first, node, target), *rest], main, False)
+            steps_run: list[s.Step] = [CountHits(node, then.name), *rest[1:]]
+        elif isinstance(then, (s.Sort, s.NearestFirst)) and can_narrow(then):
+            steps_run = [Contenders(first.query, then), *rest]
+        else:
+            steps_run = [*_fetch(first, node, target, self.has_cache), *rest]
+        plan = s.Plan(steps_run, main, False)
+        return with_columns(steps, plan, node, target) if self.has_cache else plan
 
     def request(self, plan: s.Plan, schema: Schema) -> Any:
         return _request_builder()(_sendable(plan.main, schema), schema.vector_fields)
@@ -68,37 +72,36 @@ class LaurusDialect:
 
 
 def _vector_plan(
-    first: s.Step, rest: list[s.Step], page: s.Page, schema: Schema, warnings: list[Diagnostic]
+    first: s.Step, rest: list[s.Step], page: s.Page, target: Target, has_cache: bool
 ) -> s.Plan:
     similar = first.similar[0] if isinstance(first, s.Fuse) else first
     assert isinstance(similar, s.Similar)
     is_plain = rest == [page]
     typed = similar.restriction
-    restriction = None if typed is None else lower_node(typed, Target(schema, warnings))
+    restriction = (
+        None if typed is None else lower_node(typed, Target(target.schema, target.warnings))
+    )
     vectors = list(map(query_vector, similar.vectors))
     nearest, is_one = NearestVectors(similar, restriction), not (restriction or vectors[1:])
-    looked_up = expansions(restriction) if restriction else []
     if not isinstance(first, s.Fuse):
         main = Search(None, page.limit, page.offset, vectors=vectors)
-        return s.Plan([*looked_up, nearest, *rest], main, is_one and is_plain)
-    (ranking,), target = first.lexical, Target(schema, warnings, scored=True)
+        return s.Plan([nearest, *rest], main, is_one and is_plain)
+    (ranking,) = first.lexical
     assert isinstance(ranking, s.Match)
     node = lower_query(ranking.query, target)
     main = Search(node, page.limit, page.offset, vectors=vectors, fusion=first.fusion)
-    fuse = s.Fuse(_fetch(ranking, node, target), [nearest], first.fusion)
+    fuse = s.Fuse(_fetch(ranking, node, target, has_cache), [nearest], first.fusion)
     if is_one and not (target.inexact or target.check):
         wanted = similar.wanted - s.FUSED
         return s.Plan([EngineFusion(fuse, node, nearest, wanted), *rest], main, is_plain)
-    return s.Plan([*looked_up, *expansions(node), fuse, *rest], main, False)
+    return s.Plan([fuse, *rest], main, False)
 
 
-def _fetch(match: s.Match, node: Node, target: Target) -> list[s.Step]:
-    node, first_page = node if match.scored else unscored(node), match.first_page
-    steps: list[s.Step] = [Fetch(node, first_page)]
-    if target.inexact:
-        main, rest = split(node, target.schema, fetch_all)
-        steps = [Fetch(main, first_page, widened=True), rest]
-    return [*steps, s.Filter(Bool(filter=[check]), [check])] if (check := target.check) else steps
+def _fetch(match: s.Match, node: Node, target: Target, has_cache: bool) -> list[s.Step]:
+    steps = fetch_steps(match, node, target.schema, target.inexact, target.check)
+    if has_cache and target.inexact and match.scored and has_unlisted(match, node, target):
+        return [Unlisted(match, node, target.check, steps)]
+    return steps
 
 
 def _sendable(search: Search, schema: Schema) -> Search:

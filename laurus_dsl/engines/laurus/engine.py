@@ -1,11 +1,13 @@
 """A laurus index, in a directory or on a server, as the library sees it."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import replace
+from pathlib import Path
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.engines.laurus.backend import Backend
+from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
 from laurus_dsl.engines.laurus.companions import (
     BYTES,
     EMBED,
@@ -27,19 +29,26 @@ from laurus_dsl.schema.model import Schema
 
 
 class LaurusEngine(LaurusDialect):
-    """Adds to a backend what both need: companion fields, checks of schemas, and true counts."""
+    """Adds to a backend what both need: companion fields, checks of schemas, and true counts.
+
+    A directory also gets the column cache.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.location, self.takes_lists = backend.location, backend.takes_lists
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
-        self.get_documents, self.delete_documents = backend.get_documents, backend.delete_documents
-        self.delete_field, self.commit = backend.delete_field, backend.commit
-        self.close = backend.close
+        self.get_documents = backend.get_documents
+        # Only where every write can be seen is a cache never stale.
+        self.has_cache = backend.generation is not None
+        self.cache = (
+            ColumnCache(backend, Path(self.location).absolute()) if self.has_cache else None
+        )
+        self.commit = self.cache.commit if self.cache else backend.commit
 
     def reader(self, schema: Schema) -> Reader:
         assert isinstance(schema, StoredSchema)
-        return Reader(self.backend, schema)
+        return Reader(self.backend, schema, self.cache)
 
     def create_index(self, schema: Schema) -> None:
         stored = StoredSchema(schema.to_dict())
@@ -57,7 +66,12 @@ class LaurusEngine(LaurusDialect):
 
     def add_fields(self, fields: Sequence[Field]) -> None:
         self._check_fields(fields)
-        self.backend.add_fields(fields)
+        with self._changing_schema():
+            self.backend.add_fields(fields)
+
+    def delete_field(self, name: str) -> None:
+        with self._changing_schema():
+            self.backend.delete_field(name)
 
     def update_field(self, field: Field, *, dry_run: bool) -> FieldChange:
         self._check_fields([field])
@@ -70,13 +84,15 @@ class LaurusEngine(LaurusDialect):
         newly_stored = field.stored and not schema.fields[name].stored and change == "metadata_only"
         if newly_stored and name not in schema.partly_stored and self.stats().document_count:
             self.backend.add_fields([companion(name + UNSTORED)])
-        return self.backend.update_field(field, reindex=True, dry_run=False)
+        with self._changing_schema():
+            return self.backend.update_field(field, reindex=True, dry_run=False)
 
     def record_embedding(self, name: str, embedding: Embedding) -> None:
         old = [each for each in self.get_schema().companions_of(name) if EMBED in each]
-        self.backend.add_fields([embedding_marker(name, embedding)])
-        for each in old:
-            self.backend.delete_field(each)
+        with self._changing_schema():
+            self.backend.add_fields([embedding_marker(name, embedding)])
+            for each in old:
+                self.backend.delete_field(each)
 
     def write(
         self, documents: Sequence[tuple[str, Document]], schema: Schema, *, add: bool
@@ -85,8 +101,27 @@ class LaurusEngine(LaurusDialect):
         used = divert(schema.fields, (document for _, document in documents))
         missing = [*map(companion, sorted(used - schema.companions.keys()))]
         if missing := missing + schema.needed_beside_vectors():
-            self.backend.add_fields(missing)
-        (self.backend.add_documents if add else self.backend.put_documents)(documents)
+            with self._changing_schema():
+                self.backend.add_fields(missing)
+        with self._writing(id for id, _ in documents):
+            (self.backend.add_documents if add else self.backend.put_documents)(documents)
+
+    def delete_documents(self, document_id: str) -> None:
+        with self._writing([document_id]):
+            self.backend.delete_documents(document_id)
+
+    def close(self) -> None:
+        try:
+            if self.cache:
+                self.cache.close()
+        finally:
+            self.backend.close()
+
+    def _writing(self, ids: Iterable[str]) -> AbstractContextManager[None]:
+        return self.cache.writing(ids) if self.cache else nullcontext()
+
+    def _changing_schema(self) -> AbstractContextManager[None]:
+        return self.cache.changing_schema() if self.cache else nullcontext()
 
     def _check_fields(self, fields: Sequence[Field]) -> None:
         from laurus_dsl.engines.laurus.schema_checks import check_field

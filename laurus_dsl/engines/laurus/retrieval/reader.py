@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from laurus_dsl.engines.laurus.backend import ALL, Backend
+from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
@@ -38,9 +39,12 @@ class _Tally(Struct):
 class Reader:
     log: list[SentRequest] | None = None
 
-    def __init__(self, backend: Backend, schema: StoredSchema) -> None:
+    def __init__(self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None) -> None:
         self.backend = backend
         self.schema = schema
+        self.cache = cache
+        #: As of the start, so that one run's own requests do not add up to building the cache.
+        self.missed = cache.missed if cache else 0.0
         self._generation = backend.generation
         #: The requests that the answer rests on, with their hits, where writes cannot be seen.
         self.reads: list[tuple[Search, Sequence[Row] | _Tally]] = []

@@ -23,15 +23,23 @@ from laurus_dsl.execute.rows import (
     key_of,
     unseen,
 )
+from laurus_dsl.plan.post_filter import split
 from laurus_dsl.plan.steps import (
     FIRST_PAGE,
     FUSED,
     Action,
+    Filter,
+    Match,
+    Step,
 )
 from laurus_dsl.plan.tree import (
     NOTHING,
+    Bool,
+    Checked,
     Node,
+    unscored,
 )
+from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.retrieval.reader import Reader
@@ -98,6 +106,18 @@ class Fetch(Source, frozen=True):
 
 def fetch_all(node: Node) -> Fetch:
     return Fetch(node, TIERS[-2])
+
+
+def fetch_steps(
+    match: Match, node: Node, schema: Schema, is_inexact: bool, check: Checked | None
+) -> list[Step]:
+    """The engine's hits for `node`, and the filters that make them exact."""
+    node = node if match.scored else unscored(node)
+    steps: list[Step] = [Fetch(node, match.first_page)]
+    if is_inexact:
+        main, rest = split(node, schema, fetch_all)
+        steps = [Fetch(main, match.first_page, widened=True), rest]
+    return [*steps, Filter(Bool(filter=[check]), [check])] if check else steps
 
 
 class CountHits(Source, frozen=True):
