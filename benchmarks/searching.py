@@ -6,11 +6,14 @@ Top 10 of 12,000 documents, on distinct queries whose words are drawn as often a
 import shutil
 import statistics
 import tempfile
+from functools import partial
+from itertools import product
 
 import laurus
 
 from benchmarks.harness import Figure, Vocabulary, race
 from laurus_dsl import connect
+from laurus_dsl.plan.request import RANKINGS
 
 SCHEMA = {
     "default_fields": ["body"],
@@ -43,19 +46,23 @@ def measure(size: int) -> list[Figure]:
         engine.commit()  # As we do on opening: until then it reads stored documents slowly.
         with connect(f"{directory}/ours") as index:
             figures = []
-            for name, make in shapes.items():
+            for ranking, (name, make) in product(RANKINGS, shapes.items()):
                 queries = list(dict.fromkeys(make() for _ in range(600)))[:280]
-                times = race([index.search, engine.search], queries)
-                figures.append(Figure(f"{name}, {size:,} documents", *times))
+                search = partial(index.search, ranking=ranking)
+                times = race([search, engine.search], queries)
+                figures.append(Figure(f"{name}, {size:,} documents, {ranking}", *times))
         engine.close()
     return figures
 
 
 def run() -> list[Figure]:
     figures = []
-    for size, target in ((12_000, "5x, toward 10x"), (120_000, "")):
+    for size in (12_000, 120_000):
         measured = measure(size)
-        ratio = statistics.geometric_mean(figure.peer / figure.ours for figure in measured)
-        met = ratio >= 5 if target else None
-        figures += [*measured, Figure("Geometric mean", None, None, f"{ratio:.2f}x", target, met)]
+        for ranking in RANKINGS:
+            group = [figure for figure in measured if figure.name.endswith(ranking)]
+            ratio = statistics.geometric_mean(figure.peer / figure.ours for figure in group)
+            goal = 10 if (size, ranking) == (12_000, "engine") else 5
+            mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x", f"{goal}x", ratio >= goal)
+            figures += [*group, mean]
     return figures

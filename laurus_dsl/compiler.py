@@ -12,7 +12,7 @@ from laurus_dsl.nesting import check_nesting
 from laurus_dsl.plan.columns import field_named, with_options
 from laurus_dsl.plan.fusion import read_fusion
 from laurus_dsl.plan.planner import Goal, lookups, plan_steps
-from laurus_dsl.plan.request import Options, Params, Query, as_request
+from laurus_dsl.plan.request import RANKINGS, Options, Params, Query, as_request
 from laurus_dsl.plan.steps import Dialect, NeedsLookup, Plan
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
@@ -77,6 +77,8 @@ class Compiler:
             message = f"`offset + limit` is past the limit of {MAX_WINDOW:,}"
             hint = "Use `export` (`scan` in the library) to get every match."
             raise _refusal("limit-exceeded", text, message, hint)
+        if request.ranking is not None and request.ranking not in RANKINGS:
+            raise UsageError(f"`ranking` is {' or '.join(RANKINGS)}.")
         if params := request.params:
             check_nesting(params, UsageError)
         boosts = self._read_boosts(request.field_boosts) if request.field_boosts else _EMPTY

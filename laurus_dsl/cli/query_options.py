@@ -8,7 +8,7 @@ from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
 from laurus_dsl.nesting import parse_json
-from laurus_dsl.plan.request import Request
+from laurus_dsl.plan.request import RANKINGS, Request
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.limits import MAX_BYTES
 
@@ -32,6 +32,9 @@ def add_query_options(parser: Parser, *short_options: str, paging: bool = True) 
         parser.add_argument("--offset", type=int, default=0, help="hits to skip")
         parser.add_argument("--fusion", help="rrf, weighted_sum, or either as JSON with settings")
         parser.add_argument(
+            "--ranking", choices=RANKINGS, help="bm25 (the default), or the engine's own order"
+        )
+        parser.add_argument(
             "--boost", action="append", default=[], metavar="FIELD=N", help="weigh a field"
         )
     parser.short_options = ("-h", *short_options)
@@ -46,9 +49,8 @@ def read_request(args: argparse.Namespace) -> Request:
     if "limit" not in args:
         return Request(args.query, params, sort=args.sort, fields=fields)
     boosts = dict(map(read_boost, args.boost))
-    return Request(
-        args.query, params, args.limit, args.offset, args.sort, fields, args.fusion, boosts
-    )
+    options = args.sort, fields, args.fusion, boosts, args.ranking
+    return Request(args.query, params, args.limit, args.offset, *options)
 
 
 def read_param(assignment: str) -> tuple[str, Any]:

@@ -27,6 +27,11 @@ def explanation_lines(explanation: Explanation) -> list[str]:
         for hit in explanation.hits:
             ranks = f"{hit.lexical_rank or '-':>12}  {hit.vector_rank or '-':>11}"
             lines.append(f"  {ranks}  {hit.score:10.6f}  {hit.id}")
+    if explanation.scores:
+        lines += ["", "Scores"]
+        for each in explanation.scores:
+            shares = " + ".join(f"{label} {share:.2f}" for label, share in each.shares.items())
+            lines.append(f"  {each.id}: {each.score:.2f}{' from ' * bool(shares)}{shares}")
     return list(map(printable, lines))
 
 

@@ -14,11 +14,13 @@ from laurus_dsl.execute.engine import Engine, Reader, Source
 from laurus_dsl.execute.fusion import fuse
 from laurus_dsl.execute.lookups import look_up
 from laurus_dsl.execute.post_filter import post_filter
+from laurus_dsl.execute.rescoring import rescored
 from laurus_dsl.execute.rows import Columnar, Row, Scored
 from laurus_dsl.execute.sorting import measured, nearest_first
 from laurus_dsl.execute.streaming import first_of_each, matching_rows
 from laurus_dsl.plan import steps as s
 from laurus_dsl.plan.planner import lookups, plan_steps
+from laurus_dsl.plan.ranking import Rescore
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.trees import transform
 
@@ -69,6 +71,8 @@ class Run[R: Reader]:
             match step:
                 case Source():
                     rows = step.rows(self)
+                case Rescore():
+                    rows = rescored(self, step)
                 case s.Page():
                     rows = self._page(rows, step)
                 case s.Filter():
@@ -109,6 +113,10 @@ class Run[R: Reader]:
         self._look_up(list(lookups(q.TypedQuery(query, has_centres=True), self.schema)))
         match = s.Match(self.resolved(query), False, first_page)
         return self.execute(self._prepared([match, *then]))
+
+    def ranked(self, query: q.Node, first_page: int) -> Iterator[Row]:
+        """The matches of a query that needs no look-up, in the engine's own order."""
+        return self.execute(self._prepared([s.Match(query, True, first_page)]))
 
     def count(self, query: q.Node) -> int:
         return int(next(self.rows(query, s.Count())).document["count"])

@@ -9,6 +9,7 @@ from msgspec import Struct
 from laurus_dsl.compiler import Compiled
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted
 from laurus_dsl.execute.fusion import Fused
+from laurus_dsl.execute.rescoring import Rescored
 from laurus_dsl.execute.run import Run
 from laurus_dsl.plan.steps import Action, NeedsLookup, SentRequest
 from laurus_dsl.semantics import query as q
@@ -41,6 +42,13 @@ class RankedHit(Struct):
     vector_rank: int | None
 
 
+class ExplainedScore(Struct):
+    id: str
+    score: float
+    #: What each word, pair of words and other clause adds to it.
+    shares: dict[str, float]
+
+
 class Explanation(Struct):
     query: ExplainedClause
     steps: list[Step]
@@ -50,17 +58,22 @@ class Explanation(Struct):
     #: The page of a query with a vector clause.
     hits: list[RankedHit]
     diagnostics: list[Diagnostic]
+    #: The page of a query that the client rescored.
+    scores: list[ExplainedScore] = []
 
 
 def explain(compiled: Compiled, run: Run[Any] | None = None) -> Explanation:
     """Without `run`, nothing is sent to an index."""
     sent: list[SentRequest] = []
     hits: list[RankedHit] = []
+    scores: list[ExplainedScore] = []
     if run is not None:
         run.reader.log = sent
         for rank, row in enumerate(run.start(), compiled.goal.request.offset + 1):
             ranks = (row.lexical_rank, row.vector_rank) if isinstance(row, Fused) else (None, rank)
             hits += [RankedHit(row.id, row.score, *ranks)] if compiled.query.vectors else []
+            if isinstance(row, Rescored):
+                scores.append(ExplainedScore(row.id, row.score, row.shares))
         run.reader.log = None
     else:
         with suppress(NeedsLookup):  # The steps say what has to come first.
@@ -74,7 +87,8 @@ def explain(compiled: Compiled, run: Run[Any] | None = None) -> Explanation:
         compiled,
         lambda node: run.count(node) if run and next(allowance, None) is not None else None,
     )
-    return Explanation(tree, steps, sent[:_MOST_REQUESTS_SHOWN], len(sent), hits, diagnostics)
+    shown = sent[:_MOST_REQUESTS_SHOWN]
+    return Explanation(tree, steps, shown, len(sent), hits, diagnostics, scores)
 
 
 def _step(text: str, action: Action) -> Step:

@@ -1,5 +1,6 @@
 """The tools that help to write a query."""
 
+from copy import replace
 from typing import Annotated, Any, TypedDict, cast
 
 from msgspec import Meta, Struct
@@ -18,6 +19,7 @@ from laurus_dsl.mcp.search_tools import (
     Offset,
     Params,
     Query,
+    Ranking,
     Sort,
     read_params,
     read_request,
@@ -84,12 +86,14 @@ def explain_query(
     sort: Sort = None,
     count: Annotated[bool, Meta(description="Also count each clause's matches")] = False,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
+    ranking: Ranking = None,
 ) -> Explained:
     """Say in plain words how a query is understood and how it would run.
 
     Nothing is searched unless `count` is set.
     """
     request = read_request(query, limit, offset, fusion, field_boosts, params, sort)
+    request = replace(request, ranking=ranking or None)
     with reporting(index, request.params):
         compiled = index.compile(request)
         explanation = index.explain(request) if count else explain(compiled)

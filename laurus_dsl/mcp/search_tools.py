@@ -39,6 +39,9 @@ type Fusion = Annotated[
         '{"weighted_sum": {"lexical_weight": 0.7, "vector_weight": 0.3}}'
     ),
 ]
+type Ranking = Annotated[
+    str | None, Meta(description="`bm25` (the default), or `engine` for the engine's own order")
+]
 type Boosts = Annotated[
     JsonObject | None, Meta(description='Score factors by field: {"title": 2.0}')
 ]
@@ -89,6 +92,7 @@ def search(
     include_vectors: IncludeVectors = False,
     count: _Count = False,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
+    ranking: Ranking = None,
 ) -> Page:
     """Search the committed documents by words, values, place or meaning. get_schema has the fields.
 
@@ -113,7 +117,9 @@ def search(
     clause responsible.
     """
     request = read_request(query, limit, offset, fusion, field_boosts, params, sort, fields)
-    return _page(index, request, include_vectors, count, max_chars)
+    return _page(
+        index, replace(request, ranking=ranking or None), include_vectors, count, max_chars
+    )
 
 
 @tool(READS, "Batch search failed")
@@ -128,12 +134,14 @@ def search_batch(
     include_vectors: IncludeVectors = False,
     count: _Count = False,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
+    ranking: Ranking = None,
 ) -> Batch:
     """Run several searches, which share the other arguments and divide `max_chars` among them.
 
     The replies are in the queries' order. A query that fails has {"error": …} in its place.
     """
     shared = read_request("", limit, offset, None, None, params, sort, fields)
+    shared = replace(shared, ranking=ranking or None)
     share = max_chars // max(1, len(queries))
     batch: list[dict[str, Any]] = []
     for query in queries:

@@ -44,7 +44,11 @@ def plan_steps(query: q.TypedQuery, goal: Goal, warnings: list[Diagnostic]) -> l
         if all(centre.field.stored for centre in centres):
             return [s.Match(lexical), s.NearestFirst(centres, _wanted(then)), *then]
         warnings += (unchecked(c.span, c.field.name) for c in centres if not c.field.stored)
-    return [s.Match(lexical, True, s.FIRST_PAGE) if is_ranked else s.Match(lexical), *then]
+    return [_ranking(lexical, s.FIRST_PAGE, goal) if is_ranked else s.Match(lexical), *then]
+
+
+def _ranking(query: q.Node, first_page: int, goal: Goal) -> s.Match:
+    return s.Match(query, True, first_page, goal.request.ranking != "engine")
 
 
 def _vector_steps(query: q.TypedQuery, goal: Goal, then: list[s.Step]) -> list[s.Step]:
@@ -63,7 +67,7 @@ def _vector_steps(query: q.TypedQuery, goal: Goal, then: list[s.Step]) -> list[s
     if ranking is None:
         return [s.Similar(query.vectors, restriction, wanted), *then]
     similar = s.Similar(query.vectors, restriction, s.FUSED + wanted, s.FUSED)
-    return [s.Fuse([s.Match(ranking, True, s.FUSED)], [similar], goal.fusion), *then]
+    return [s.Fuse([_ranking(ranking, s.FUSED, goal)], [similar], goal.fusion), *then]
 
 
 def _stage_steps(pipeline: st.Pipeline, last: list[s.Step]) -> list[s.Step]:

@@ -9,6 +9,8 @@ from msgspec import Struct
 from laurus_dsl.plan.fusion import FusionOption
 from laurus_dsl.syntax.templates import bind
 
+RANKINGS = ("bm25", "engine")
+
 type Params = Mapping[str, Any] | None
 type Names = str | Sequence[str] | None
 
@@ -22,6 +24,7 @@ class Options(TypedDict, total=False):
     fields: Names
     fusion: FusionOption
     field_boosts: Mapping[str, float] | None
+    ranking: str | None
 
 
 class Request(Struct, frozen=True):
@@ -35,6 +38,8 @@ class Request(Struct, frozen=True):
     fields: Names = None
     fusion: FusionOption = None
     field_boosts: Mapping[str, float] | None = None
+    #: One of `RANKINGS`; None means the first.
+    ranking: str | None = None
     #: One page of rows; every row, in order; every match, in any order unless a stage gives one;
     #: or the number of rows: in all, or for each value of `count_by`.
     answer: Literal["page", "table", "all", "count"] = "page"

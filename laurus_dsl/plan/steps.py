@@ -72,6 +72,8 @@ class Match(Step, frozen=True):
     scored: bool = False
     #: How many to fetch at first, which can change the order of ties. None if all will be read.
     first_page: int | None = None
+    #: Whether an engine whose own scores rank badly should have the client improve on them.
+    rescored: bool = False
 
 
 class Similar(Step, frozen=True):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from copy import replace
 from functools import cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from msgspec import Struct, json
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 Tokenizer = Literal["words", "whitespace", "whole", "universal", "opaque"]
 NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
-_ascii_words = re.compile(r"\w+").findall
+# Splitting ASCII text at spaces takes a quarter of the time of finding its words by a regex.
+_WORDS_ONLY = re.sub(rb"\W", b" ", bytes(range(256)))
 # Unicode's White_Space: Python's own idea of a space also takes in U+001C to U+001F.
 _between_spaces = re.compile(r"[\S\x1c-\x1f]+").findall
 
@@ -74,11 +76,13 @@ class Analyzer(Struct, frozen=True):
 
     def split(self, text: str) -> list[str]:
         """The folded tokens of `text`, stop words included."""
-        if self.tokenizer == "words" and text.isascii():
+        if (tokenizer := self.tokenizer) in ("words", "universal") and text.isascii():
             text = text.lower() if self.lowercase else text
-            return [text] if text.isalnum() else _ascii_words(text)
-        if self.tokenizer == "universal" and text.isascii():
-            return universal.ascii_tokens(text.lower())
+            if text.isalnum():
+                return [text]
+            if tokenizer == "universal" and ("+" in text or "#" in text or "\x1f" in text):
+                return universal.ascii_tokens(text)
+            return text.encode().translate(_WORDS_ONLY).decode().split()
         if pipeline := self.pipeline:
             return pipeline.tokens(text, keep_stop_words=True)
         text = self._normalized(text)
@@ -96,11 +100,10 @@ class Analyzer(Struct, frozen=True):
         if self.tokenizer == "opaque" and (pipeline := self.pipeline):
             return pipeline.tokens(text)
         tokens = self.split(text)
-        return tokens if self.stop_words.isdisjoint(tokens) else self.without_stop_words(tokens)
+        return self.without_stop_words(tokens) if self.stop_words else tokens
 
     def without_stop_words(self, tokens: list[str]) -> list[str]:
-        stop_words = self.stop_words
-        return [token for token in tokens if token not in stop_words]
+        return list(filterfalse(self.stop_words.__contains__, tokens))
 
     def _normalized(self, text: str) -> str:
         if self.normal_form is None:

@@ -47,8 +47,7 @@ def check(
     checker = _Checker(query.text, params)
     checker.schema, checker.field_boosts, checker.embeddable = schema, field_boosts, embeddable
     checker.dropped, checker.is_sentence = [], len(query.chains) > LONGEST_FORMULA
-    chains = _without_repeats(query) if checker.is_sentence else query.chains
-    root = checker.read_list(chains, query, None, 1.0)
+    root = checker.read_list(query.chains, query, None, 1.0)
     if root is None:
         checker.refuse_empty(query)
         root = q.Unknown(query.start, query.end)
@@ -72,15 +71,6 @@ def check(
     # A group's field is looked up for each clause in it, and may be refused each time.
     found = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
     return typed, sorted(found[:_MAX_DIAGNOSTICS], key=lambda each: each.span)
-
-
-def _without_repeats(sentence: tree.Query) -> list[tree.Chain]:
-    """A word that a sentence repeats counts once, as it does in a parameter."""
-    kept: dict[object, tree.Chain] = {}
-    for chain in sentence.chains:
-        typed = sentence.text[chain.start : chain.end]
-        kept.setdefault(typed if typed.isalnum() else chain.start, chain)
-    return list(kept.values())
 
 
 def _listed(text: str, spans: Sequence[Span]) -> str:

@@ -42,6 +42,8 @@ class Term(Leaf, frozen=True):
     """One analysed token, or the exact value of a keyword field."""
 
     token: str
+    #: How often a parameter's text has it. Only ranking counts that.
+    repeats: int = 1
 
 
 class Forms(Leaf, frozen=True):
@@ -49,6 +51,7 @@ class Forms(Leaf, frozen=True):
 
     token: str
     stem: str
+    repeats: int = 1
 
 
 class Phrase(Leaf, frozen=True):
@@ -61,6 +64,8 @@ class Phrase(Leaf, frozen=True):
     tokens: Sequence[str]
     slop: int = 0
     words: Sequence[str] = ()
+    #: Whether it was typed as one word, like `boundary-layer`. Its parts then rank by themselves.
+    is_compound: bool = False
 
 
 class Unanalysed(Leaf, frozen=True):

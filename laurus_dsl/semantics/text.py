@@ -58,6 +58,8 @@ def word(field: Field, text: str, start: int, end: int) -> q.Node | None:
     if analyzer.tokenizer == "words" and not text.isascii() and any(map(has_cjk, tokens)):
         globs = tuple(("", "*", t, "*", "") if has_cjk(t) else (t,) for t in tokens)
         return q.Pattern(start, end, field, globs)
+    if len(tokens) > 1 and text.isascii():
+        return q.Phrase(start, end, field, tokens, is_compound=True)
     return _sequence(field, text, tokens, 0, start, end)
 
 

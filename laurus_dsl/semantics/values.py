@@ -1,7 +1,10 @@
 """One value on one field: the field's type decides what it means."""
 
+from collections import Counter
 from collections.abc import Container
 from typing import Any
+
+from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.schema.fields import ORDERED_KINDS, Field
@@ -117,7 +120,14 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
     items = _items(context.bound(value, on_text=True))
     found = []
     for each in dict.fromkeys(text.bound_text(item, value.span) for item in items):
-        words = [each] if is_phrase or field.is_keyword else dict.fromkeys(text.words_in(each))
-        if nodes := [*filter(None, map(read, words))]:
+        words = Counter([each] if is_phrase or field.is_keyword else text.words_in(each))
+        nodes = [
+            replace(node, repeats=count)
+            if count > 1 and isinstance(node, q.Term | q.Forms)
+            else node
+            for word, count in words.items()
+            if (node := read(word))
+        ]
+        if nodes:
             found.append(q.any_of(start, end, nodes))
     return q.any_of(start, end, found)

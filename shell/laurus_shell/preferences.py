@@ -20,12 +20,18 @@ from laurus_dsl.display.summaries import print_table
 from laurus_dsl.errors import UsageError
 from laurus_dsl.plan.columns import field_named, names_in, read_sort
 from laurus_dsl.plan.fusion import read_fusion
+from laurus_dsl.plan.request import RANKINGS
 from laurus_dsl.syntax.parser import parse
 from laurus_shell import reads
 from laurus_shell.session import Session
 
 #: The settings whose value is one of a few words.
-CHOICES = {"format": FORMATS, "timing": ("on", "off"), "fusion": ("rrf", "weighted_sum")}
+CHOICES = {
+    "format": FORMATS,
+    "timing": ("on", "off"),
+    "fusion": ("rrf", "weighted_sum"),
+    "ranking": RANKINGS,
+}
 _name_and_value = re.compile(r"\$?([^\s=]*)\s*=?\s*(.*)", re.DOTALL).fullmatch
 
 
@@ -70,6 +76,7 @@ SETTINGS: dict[str, tuple[Callable[[Session, str], Any], str]] = {
     "fields": (_fields, "Show only these, such as title,year"),
     "fusion": (_fusion, "rrf, weighted_sum, or either as JSON"),
     "boosts": (_boosts, "Weigh fields, such as title=2,body=0.5"),
+    "ranking": (lambda _, text: _choice("ranking", text), "bm25, or the engine's own order"),
     "format": (lambda _, text: _choice("format", text), ", ".join(FORMATS)),
     "timing": (lambda _, text: _choice("timing", text) == "on", "Show how long a query takes"),
 }
@@ -115,7 +122,7 @@ def toggle_timing(session: Session, value: str | None = None) -> None:
 
 def _change(session: Session, name: str, value: Any) -> None:
     setattr(session.settings, name, value)
-    if name in ("sort", "fusion", "boosts"):
+    if name in ("sort", "fusion", "boosts", "ranking"):
         _restart_paging(session)
     session.remark(f"{name}: {_spelled(value)}")
 

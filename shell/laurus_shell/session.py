@@ -36,6 +36,7 @@ class Settings:
     fields: list[str] | None = None
     fusion: str | None = None
     boosts: dict[str, float] = field(default_factory=dict)
+    ranking: str | None = None
     format: str = "table"
     timing: bool = False
 
@@ -118,7 +119,7 @@ class Session:
 
     def request(self, text: str, offset: int = 0) -> Request:
         chosen = self.settings
-        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts
+        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts, chosen.ranking
         return Request(text, self.params, chosen.limit, offset, *options)
 
     def reply(self, text: str) -> None:

@@ -14,6 +14,7 @@ from laurus_dsl.engines.laurus.retrieval.narrowing import Contenders, can_narrow
 from laurus_dsl.engines.laurus.retrieval.streams import CountHits, fetch_steps
 from laurus_dsl.engines.laurus.retrieval.vectors import EngineFusion, NearestVectors, query_vector
 from laurus_dsl.plan import steps as s
+from laurus_dsl.plan.ranking import Rescore
 from laurus_dsl.plan.tree import Node
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
@@ -91,16 +92,19 @@ def _vector_plan(
     node = lower_query(ranking.query, target)
     main = Search(node, page.limit, page.offset, vectors=vectors, fusion=first.fusion)
     fuse = s.Fuse(_fetch(ranking, node, target, has_cache), [nearest], first.fusion)
-    if is_one and not (target.inexact or target.check):
+    if is_one and not (target.inexact or target.check or type(fuse.lexical[0]) is Rescore):
         wanted = similar.wanted - s.FUSED
         return s.Plan([EngineFusion(fuse, node, nearest, wanted), *rest], main, is_plain)
-    return s.Plan([fuse, *rest], main, False)
+    is_exact = is_one and not (target.inexact or target.check)
+    return s.Plan([fuse, *rest], main, is_exact and is_plain)
 
 
 def _fetch(match: s.Match, node: Node, target: Target, has_cache: bool) -> list[s.Step]:
     steps = fetch_steps(match, node, target.schema, target.inexact, target.check)
     if has_cache and target.inexact and match.scored and has_unlisted(match, node, target):
-        return [Unlisted(match, node, target.check, steps)]
+        steps = [Unlisted(match, node, target.check, steps)]
+    if match.rescored:
+        return [Rescore(match.query, target.schema, match.first_page or 0, steps)]
     return steps
 
 

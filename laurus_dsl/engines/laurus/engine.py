@@ -17,6 +17,7 @@ from laurus_dsl.engines.laurus.companions import (
     embedding_marker,
 )
 from laurus_dsl.engines.laurus.dialect import LaurusDialect
+from laurus_dsl.engines.laurus.retrieval.frequencies import Shares
 from laurus_dsl.engines.laurus.retrieval.reader import Reader
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.errors import EngineError, SchemaError
@@ -35,7 +36,7 @@ class LaurusEngine(LaurusDialect):
     """
 
     def __init__(self, backend: Backend) -> None:
-        self.backend = backend
+        self.backend, self._shares = backend, Shares()
         self.location, self.takes_lists = backend.location, True
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
         self.get_documents = backend.get_documents
@@ -48,7 +49,7 @@ class LaurusEngine(LaurusDialect):
 
     def reader(self, schema: Schema) -> Reader:
         assert isinstance(schema, StoredSchema)
-        return Reader(self.backend, schema, self.cache)
+        return Reader(self.backend, schema, self.cache, self._shares)
 
     def create_index(self, schema: Schema) -> None:
         stored = StoredSchema.of(schema)

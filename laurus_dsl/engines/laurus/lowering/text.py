@@ -24,6 +24,7 @@ from laurus_dsl.plan.tree import (
     all_of,
 )
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.matching import why_untestable
 
@@ -71,9 +72,13 @@ def lower_phrase(leaf: q.Phrase, target: Target, negated: bool) -> Node:
     return target.overmatching(leaf, Defect.LOOSE_PHRASE, node, negated)
 
 
+def is_sendable(field: Field, text: str, schema: Schema) -> bool:
+    return field.addressable and bool(text) and not unquotable(schema.vector_fields).search(text)
+
+
 def _sequence(leaf: q.Leaf, tokens: Sequence[str], slop: int, target: Target) -> Node:
     field, text = leaf.field, " ".join(tokens)
-    if field.addressable and text and not unquotable(target.schema.vector_fields).search(text):
+    if is_sendable(field, text, target.schema):
         return Tokens(field.key, tokens, slop)
     if not text:
         return target.checked(leaf, Defect.NO_ESCAPES, NOTHING, EVERYTHING)

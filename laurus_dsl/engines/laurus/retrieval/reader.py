@@ -10,6 +10,7 @@ from laurus_dsl.engines.laurus.backend import ALL, Backend
 from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
+from laurus_dsl.engines.laurus.retrieval.frequencies import Shares, find_share, indexed_as
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.execute.rows import (
     Row,
@@ -22,6 +23,7 @@ from laurus_dsl.plan.tree import (
     NOTHING,
     Node,
 )
+from laurus_dsl.semantics import query as q
 
 
 class _Tally(Struct):
@@ -39,7 +41,12 @@ class _Tally(Struct):
 class Reader:
     log: list[SentRequest] | None = None
 
-    def __init__(self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None) -> None:
+    _known_shares: dict[tuple[str, str], float] | None = None
+
+    def __init__(
+        self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None, shares: Shares
+    ) -> None:
+        self._shares = shares
         self.backend = backend
         self.schema = schema
         self.cache = cache
@@ -70,6 +77,17 @@ class Reader:
             self.reads.append((search, tally := _Tally()))
             return map(tally.add, rows)
         return rows
+
+    def share_holding(self, leaf: q.Term | q.Forms) -> float:
+        if (known := self._known_shares) is None:
+            # A server's writes cannot be seen, but nearly all of them change its own count.
+            state = self._generation
+            known = self._known_shares = self._shares.as_of(
+                self.backend.stats().document_count if state is None else state
+            )
+        if (share := known.get(key := indexed_as(leaf))) is None:
+            share = known[key] = find_share(leaf, self.schema, self.probe)
+        return share
 
     def forget(self, rows: Sequence[Row]) -> None:
         """The answer no longer rests on these hits."""

@@ -1,0 +1,61 @@
+"""How common a token is. laurus has no call for that, but one hit's score gives it away.
+
+In a group, a token scores `idf * tf * 2.2 / (tf + 0.3)`, whatever the text's length, where `idf`
+is `ln((N - n + 0.5) / (n + 0.5))`. So `n / N` is about `1 / (1 + e^idf)`.
+"""
+
+from collections.abc import Callable, Sequence
+from math import exp
+
+from laurus_dsl.engines.laurus.companions import STEMS
+from laurus_dsl.engines.laurus.lowering.search import Search
+from laurus_dsl.engines.laurus.lowering.spelling import is_bare
+from laurus_dsl.engines.laurus.lowering.text import is_sendable
+from laurus_dsl.engines.laurus.lowering.tree import Token, Tokens
+from laurus_dsl.engines.laurus.stored_schema import StoredSchema
+from laurus_dsl.execute.rows import Row
+from laurus_dsl.plan.tree import Bool
+from laurus_dsl.schema.languages import stems_of
+from laurus_dsl.semantics import query as q
+
+#: The engine's idf stops here, for every token that over half of the documents hold.
+_LOWEST_IDF, _SHARE_OF_COMMON = 0.01, 0.7
+_SHARE_OF_UNKNOWN = 0.01
+_MOST_REMEMBERED = 100_000
+
+
+class Shares:
+    """The shares that have been worked out since the documents last changed."""
+
+    def __init__(self) -> None:
+        self._known: tuple[object, dict[tuple[str, str], float]] = (None, {})
+
+    def as_of(self, state: object) -> dict[tuple[str, str], float]:
+        known = self._known
+        if known[0] != state or len(known[1]) > _MOST_REMEMBERED:
+            known = self._known = (state, {})
+        return known[1]
+
+
+def indexed_as(leaf: q.Term | q.Forms) -> tuple[str, str]:
+    key = leaf.field.key
+    return (key + STEMS, leaf.stem) if isinstance(leaf, q.Forms) else (key, leaf.token)
+
+
+def find_share(
+    leaf: q.Term | q.Forms, schema: StoredSchema, search: Callable[[Search], Sequence[Row]]
+) -> float:
+    field, (key, token) = leaf.field, indexed_as(leaf)
+    if not is_sendable(field, token, schema):
+        return _SHARE_OF_UNKNOWN
+    node = Token(key, token) if is_bare(token) else Tokens(key, [token])
+    for row in search(Search(Bool(must=[node]), 1, ranked=False)):
+        value = row.document.get(field.name, "")
+        items = value if isinstance(value, list) else [value]
+        tokens = [each for item in items for each in field.analyzer.tokens(str(item))]
+        if isinstance(leaf, q.Forms):
+            tokens = list(map(stems_of(field.analyzer.language or "").__getitem__, tokens))
+        count = tokens.count(token) or 1
+        idf = row.score * (count + 0.3) / (count * 2.2)
+        return _SHARE_OF_COMMON if idf < 1.01 * _LOWEST_IDF else 1 / (1 + exp(idf))
+    return 0.0
