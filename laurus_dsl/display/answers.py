@@ -13,9 +13,10 @@ from laurus_dsl.display.progress import Progress, no_progress, progress_bar
 from laurus_dsl.display.records import write_out
 from laurus_dsl.display.summaries import print_count, print_value_counts
 from laurus_dsl.errors import EngineError, UsageError
-from laurus_dsl.index.results import Hit, Results
+from laurus_dsl.index.results import Hit, Results, Table
 from laurus_dsl.plan.columns import names_in
 from laurus_dsl.plan.request import Request
+from laurus_dsl.semantics.stages import NO_STAGES, Pipeline
 
 if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
@@ -32,17 +33,41 @@ def note(text: str, style: str = "dim") -> None:
         print(printable(text), file=sys.stderr)
 
 
-def show_search(index: Index, request: Request, format: str) -> Results:
-    results, text, offset = index.search(request), request.text, request.offset
-    fields = None if request.fields is None else names_in(request.fields)
-    if remark := print_results(results, index.schema, format, fields, offset):
+def pipeline_of(index: Index, request: Request) -> Pipeline:
+    """The stages in the text itself, whatever the options."""
+    if "|" not in request.text:
+        return NO_STAGES
+    return index.compile(Request(request.text, request.params)).goal.pipeline
+
+
+def show_table(index: Index, request: Request, format: str) -> Table:
+    from laurus_dsl.display.tables import print_rows
+
+    with progress_bar() as progress:
+        table = index.query(request, progress=lambda done: progress("Reading", done, None))
+    if remark := print_rows(table, format, request.offset):
         note(remark)
-    print_diagnostics(text, results.diagnostics)
+    print_diagnostics(request.text, table.diagnostics)
+    if not table.rows and not table.more:
+        _say_why_empty(index, request)
+    return table
+
+
+def show_search(index: Index, request: Request, format: str) -> Results:
+    results = index.search(request)
+    fields = None if results.columns is None else [field.name for field in results.columns]
+    if remark := print_results(results, index.schema, format, fields, request.offset):
+        note(remark)
+    print_diagnostics(request.text, results.diagnostics)
     if not results.hits and not results.more:
-        cause = index.why_empty(request)
-        note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
-        print_diagnostics(text, [cause] if cause else [])
+        _say_why_empty(index, request)
     return results
+
+
+def _say_why_empty(index: Index, request: Request) -> None:
+    cause, offset = index.why_empty(request), request.offset
+    note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
+    print_diagnostics(request.text, [cause] if cause else [])
 
 
 def show_count(index: Index, request: Request, format: str) -> None:

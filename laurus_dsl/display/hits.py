@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec import to_builtins
+
+from laurus_dsl.diagnostics import Span
 from laurus_dsl.display.cells import Cell, length_text, short_date, value_text
 from laurus_dsl.display.grid import Column, print_grid, terminal_width
 from laurus_dsl.display.records import (
@@ -13,9 +16,9 @@ from laurus_dsl.display.records import (
     print_json,
     write_out,
 )
-from laurus_dsl.execute.highlight import Highlighter
+from laurus_dsl.execute.highlight import Highlighter, Snippet
 from laurus_dsl.index.results import Hit, Results
-from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.fields import RESERVED_NAMES, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
@@ -29,7 +32,8 @@ def in_order(fields: dict[str, Any]) -> dict[str, Any]:
 
 def hit_record(hit: Hit) -> dict[str, Any]:
     distance = {} if hit.distance is None else {"distance": hit.distance}
-    return {"id": hit.id, "score": hit.score, **distance, "document": in_order(hit.fields)}
+    record = {"id": hit.id, "score": hit.score, **distance, "document": in_order(hit.fields)}
+    return record | {"highlights": to_builtins(hit.highlights)} if hit.highlights else record
 
 
 def field_order(schema: Schema) -> list[str]:
@@ -98,7 +102,13 @@ def print_hits(
     present = {name: None for hit in hits for name in hit.fields}
     names = [name for name in {**dict.fromkeys(field_order(schema)), **present} if name != "_id"]
     if fields:
-        names = [name for name in dict.fromkeys(fields) if name != "_id"]
+        names = [name for name in dict.fromkeys(fields) if name not in RESERVED_NAMES]
+    names += dict.fromkeys(
+        name
+        for hit in hits
+        for name in hit.highlights
+        if name not in names and format in FOR_PEOPLE
+    )
     if format not in FOR_PEOPLE:
         write_out(hit_lines(hits, names, format, measures), format)
         return ""
@@ -126,6 +136,16 @@ def _measure_text(hit: Hit, measure: str) -> str:
     return "" if hit.distance is None else length_text(hit.distance)
 
 
+def _snippet_cell(snippets: Sequence[Snippet]) -> Cell:
+    text = "… " if snippets[0].start else ""
+    marks: list[Span] = []
+    for place, snippet in enumerate(snippets):
+        text += " … " if place else ""
+        marks += (Span(len(text) + start, len(text) + end) for start, end in snippet.matches)
+        text += snippet.text
+    return Cell(text, marks)
+
+
 def _field_column(
     field: Field, hits: Sequence[Hit], highlighter: Highlighter | None, whole: bool
 ) -> Column:
@@ -137,6 +157,10 @@ def _field_column(
         cells = [Cell(text, highlighter.spans(name, text)) for text in texts]
     else:
         cells = list(map(Cell, texts))
+    cells = [
+        _snippet_cell(hit.highlights[name]) if name in hit.highlights else cell
+        for hit, cell in zip(hits, cells, strict=True)
+    ]
     several = bool(field.options.get("multi_valued"))
     is_number = field.kind in (FieldType.INTEGER, FieldType.FLOAT) and not several
     cuttable = field.kind == FieldType.TEXT or several

@@ -83,10 +83,14 @@ def print_value_counts(field: str, counts: ValueCounts, format: str = "table") -
     elif counts.values:
         columns = _columns((field, "count"), counts.values)
         if terminal_width() and format == "table":
-            most = max(count for _, count in counts.values)
-            bars = [Cell("▇" * round(_LONGEST_BAR * count / most)) for _, count in counts.values]
-            columns.append(Column("", bars, style="cyan"))
+            columns.append(bars([count for _, count in counts.values]))
         print_grid(columns, vertical=format == "vertical")
+
+
+def bars(numbers: Sequence[float | None]) -> Column:
+    most = max(number or 0 for number in numbers) or 1
+    lengths = (round(_LONGEST_BAR * ((number or 0) / most)) for number in numbers)
+    return Column("", [Cell("▇" * length) for length in lengths], style="cyan")
 
 
 def _completeness(counted: Count | ValueCounts) -> dict[str, Any]:

@@ -8,13 +8,16 @@ from typing import Any, Literal, NamedTuple
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.editor.reading import OPEN_QUOTE, read_to
 from laurus_dsl.editor.signatures import POINT_SIZES, Argument, last_argument
+from laurus_dsl.editor.stages import Scopes
 from laurus_dsl.schema.fields import ORDERED_KINDS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
+from laurus_dsl.semantics.columns import need_of
 from laurus_dsl.semantics.fields import EXISTS
 from laurus_dsl.syntax.functions import FUNCTIONS, METRES_PER_UNIT, Function
 from laurus_dsl.syntax.quoting import literal, quote
+from laurus_dsl.syntax.stages import AGGREGATES, BUCKET, STAGES
 from laurus_dsl.syntax.tree import Word, unescape
 
 Kind = Literal["field", "operator", "function", "value", "form", "unit", "parameter"]
@@ -58,6 +61,7 @@ _DATE_SHAPES = {
     "%Y-%m-%d": "a whole day",
     "%Y-%m-%dT00:00:00Z": "an instant",
 }
+_INTERVALS = ("1m", "15m", "1h", "1d", "1w", "1M", "1y")
 _LENGTHS = frozenset(("radius", "altitude", "x", "y", "z"))
 
 
@@ -106,6 +110,7 @@ class _Completion:
         self.start = min(self.step.token.start, cursor)
         self.typed = text[self.start : cursor]
         self.following = text[cursor : cursor + 1]
+        schema = Scopes(text, schema).at(self.step)
         self.schema, self.params, self.values = schema, params, values
         self.field = schema.queryable.get(self.step.field or "") if schema else None
         # After `"a"` or `(a)`, anything more needs a space first.
@@ -120,6 +125,8 @@ class _Completion:
         token, expected = self.step.token, self.step.expected
         if not self.at_cursor or self.touches_clause:
             return iter(())
+        if self.step.names_columns:
+            return self.in_stage()
         if token.type == OPEN_QUOTE:
             return self.keyword_values(unescape(self.typed[1:]))
         if not self.step.fits:
@@ -148,6 +155,35 @@ class _Completion:
         for text, label, detail in options:
             if text.casefold().startswith(typed):
                 yield Candidate(text, self.start, label, detail, kind)
+
+    def in_stage(self) -> Iterator[Candidate]:
+        step, stage = self.step, self.step.stage
+        assert stage is not None
+        if "STAGE" in step.expected:
+            forms = ((f"{name} ", form.signature, form.summary) for name, form in STAGES.items())
+            yield from self.offer("operator", forms)
+        elif argument := last_argument(self.reading, self.params):
+            if argument.place == 0:
+                yield from self.columns(argument.function.name)
+            elif argument.name == "width":
+                yield from self.offer("value", ((each, each, "") for each in _INTERVALS))
+        elif "AS" in step.expected:
+            words = ("as ", "by ")[: 1 if stage.is_key else 2] if stage.name == "stats" else ()
+            yield from self.offer("operator", ((word, word.strip(), "") for word in words))
+        elif "FUNCTION" in step.expected and stage.name == "stats" and not stage.is_key:
+            yield from self.offer("function", [("count", "count", "How many rows")])
+            yield from self.functions(AGGREGATES.values())
+        elif "FUNCTION" in step.expected and stage.name != "limit":
+            yield from self.columns(stage.name)
+            yield from self.functions([BUCKET] if stage.is_key else [])
+
+    def columns(self, user: str) -> Iterator[Candidate]:
+        """Those that the stage or function `user` takes."""
+        fields = self.schema.queryable if self.schema else {}
+        fitting = [name for name, f in fields.items() if f.stored and f.kind in need_of(user).kinds]
+        for name in matching(self.typed, sorted(fitting, key=lambda name: name.startswith("_"))):
+            if name.isprintable():
+                yield Candidate(literal(name), self.start, name, fields[name].label, "field")
 
     def unfielded(self) -> Iterator[Candidate]:
         """The rarer ways to start a clause, once they are begun."""

@@ -30,6 +30,14 @@ class Bracket(Struct, gc=False):
     outer: Bracket | None
 
 
+class OpenStage(Struct, gc=False):
+    """The stage that a token is in: where its `|` stands, its name, and whether `by` is past."""
+
+    pipe: int
+    name: str = ""
+    is_key: bool = False
+
+
 class Step(Struct, gc=False):
     """One token and what surrounds it. A closing bracket is still inside its `bracket`."""
 
@@ -40,6 +48,12 @@ class Step(Struct, gc=False):
     bracket: Bracket | None
     #: False for a token that the grammar does not allow here.
     fits: bool
+    stage: OpenStage | None = None
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether this is in a stage that takes columns, not a query."""
+        return self.stage is not None and self.stage.name != "where"
 
 
 class Reading:
@@ -57,6 +71,7 @@ class Reading:
         self.broken = False
         self._text = text
         self._field: str | None = None
+        self._stage: OpenStage | None = None
         self._limits = Limits(text)
         self._restart()
         if len(text) > MAX_BYTES:
@@ -107,7 +122,12 @@ class Reading:
         kind, bracket = token.type, self.bracket
         if kind == "FIELD":
             self._field = token.text[:-1].rstrip()
-        self.steps.append(Step(token, self.expected, self._field, bracket, True))
+        elif kind == "PIPE":
+            self._stage = OpenStage(token.start)
+        elif self._stage and kind in ("STAGE", "WHERE", "BY"):
+            name = self._stage.name or token.text.lower()
+            self._stage = OpenStage(self._stage.pipe, name, kind == "BY")
+        self.steps.append(Step(token, self.expected, self._field, bracket, True, self._stage))
         if kind in BRACKETS:
             self.bracket = Bracket(token, self._field, bracket)
         elif kind not in ("FIELD", "COMPARE"):
@@ -124,7 +144,9 @@ class Reading:
             return None
         token = runtime().token_at(text, start) or self._unlexed(start)
         if token.type == OPEN_QUOTE and "QUOTED" in self.expected:
-            self.steps.append(Step(token, self.expected, self._field, self.bracket, True))
+            self.steps.append(
+                Step(token, self.expected, self._field, self.bracket, True, self._stage)
+            )
             return None
         self.broken = True
         closes = self.bracket and token.type in BRACKETS[self.bracket.opener.type]
@@ -134,7 +156,7 @@ class Reading:
             self._state.feed_token(stand_in)
             self._look_ahead()
             return start
-        self.steps.append(Step(token, self.expected, self._field, self.bracket, False))
+        self.steps.append(Step(token, self.expected, self._field, self.bracket, False, self._stage))
         return token.end
 
     def _unlexed(self, start: int) -> Token:

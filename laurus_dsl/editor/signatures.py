@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from laurus_dsl.editor.reading import Reading, read_to
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.functions import FUNCTIONS, Function
+from laurus_dsl.syntax.stages import STAGE_FUNCTIONS
 from laurus_dsl.syntax.tree import Param
 
 POINT_SIZES: Mapping[FieldType | None, int] = {FieldType.GEO: 2, FieldType.GEO3D: 3}
@@ -29,7 +30,8 @@ def argument_at(text: str, cursor: int, params: Mapping[str, Any] | None = None)
 
 def last_argument(reading: Reading, params: Mapping[str, Any]) -> Argument | None:
     bracket = reading.bracket
-    function = FUNCTIONS.get(bracket.opener.text[:-1].lower()) if bracket else None
+    functions = STAGE_FUNCTIONS if reading.steps and reading.steps[-1].names_columns else FUNCTIONS
+    function = functions.get(bracket.opener.text[:-1].lower()) if bracket else None
     if function is None:
         return None
     place, size = 0, 1

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct
 
 from laurus_dsl.diagnostics import Span
+from laurus_dsl.schema import universal
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.matching import counts_stop_words, matched_places, token_tests
@@ -15,6 +17,9 @@ _LONGEST_TEXT = 100_000
 _MOST_TESTS = 50_000
 _SNIPPET_LENGTH = 160
 _MOST_SNIPPETS = 3
+_TOKENIZER: Any = universal.DEFINITION["tokenizer"]
+#: Its tokens before the text is folded, each with the marks that belong to it.
+_UNIVERSAL_PIECES = rf"(?:{_TOKENIZER['pattern']})[\p{{M}}ﾞﾟ]*"
 
 
 class Snippet(Struct, frozen=True):
@@ -96,9 +101,14 @@ def _tokens(field: Field, text: str) -> Iterator[tuple[str, Span]]:
         return
     import regex  # Unlike those of `re`, its words take in combining marks.
 
-    for word in regex.finditer(r"\S+" if analyzer.tokenizer == "whitespace" else r"\w+", text):
-        token = analyzer.fold(word[0]) if analyzer.modelled else word[0].lower()
-        yield token, Span(*word.span())
+    pieces = r"\S+" if analyzer.tokenizer == "whitespace" else r"\w+"
+    if analyzer.tokenizer == "universal":
+        pieces = _UNIVERSAL_PIECES
+    # An analyzer gives no offsets, so it is given one word at a time.
+    split = analyzer.split if analyzer.modelled else analyzer.tokens
+    for word in regex.finditer(pieces, text, regex.V1):
+        tokens = split(word[0]) if analyzer.has_tokens else [word[0].lower()]
+        yield from ((token, Span(*word.span())) for token in tokens)
 
 
 def _matched_spans(leaf: q.TextLeaf, tokens: list[tuple[str, Span]]) -> Iterator[Span]:

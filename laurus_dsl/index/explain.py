@@ -10,7 +10,7 @@ from laurus_dsl.compiler import Compiled
 from laurus_dsl.diagnostics import Diagnostic, Span, quoted
 from laurus_dsl.execute.fusion import Fused
 from laurus_dsl.execute.run import Run
-from laurus_dsl.plan.steps import Action, NeedsLookup, SentRequest
+from laurus_dsl.plan.steps import Action, NeedsLookup, SentRequest, field_names
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.describe import describe
 
@@ -60,7 +60,9 @@ def explain(compiled: Compiled, run: Run[Any] | None = None) -> Explanation:
         run.reader.log = sent
         for rank, row in enumerate(run.start(), compiled.goal.request.offset + 1):
             ranks = (row.lexical_rank, row.vector_rank) if isinstance(row, Fused) else (None, rank)
-            hits += [RankedHit(row.id, row.score, *ranks)] if compiled.query.vectors else []
+            hits += (
+                [RankedHit(row.id, row.score, *ranks)] if compiled.query.vectors and row.id else []
+            )
         run.reader.log = None
     else:
         with suppress(NeedsLookup):  # The steps say what has to come first.
@@ -68,6 +70,11 @@ def explain(compiled: Compiled, run: Run[Any] | None = None) -> Explanation:
     planned = run.steps if run else compiled.plan.steps
     actions = (action for step in planned for action in step.describe())
     steps = list(dict.fromkeys(_step(compiled.text, action) for action in actions))
+    pipeline = compiled.goal.pipeline
+    if pipeline.highlights:
+        steps.append(Step(f"Find the matches in {field_names(pipeline.highlights)}"))
+    if pipeline.columns:
+        steps.append(Step(f"Return {field_names(pipeline.columns)}"))
     diagnostics = (run or compiled).diagnostics.copy()
     allowance = iter(range(_MOST_COUNTED))
     tree = _whole_query(

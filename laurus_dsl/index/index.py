@@ -29,7 +29,7 @@ from laurus_dsl.plan.planner import centres_of
 from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_request
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.stages import DISTANCE, SCORE
+from laurus_dsl.semantics.stages import DISTANCE, SCORE, Limit, Stats
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
@@ -160,7 +160,9 @@ class Index(Store):
 
         self.refresh_schema()
         request = as_request(text, params, {})
-        return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
+        run = self._run(Request(request.text, request.params, 1))
+        is_piped_ranking = run.query.vectors and run.compiled.goal.pipeline.stages
+        return None if is_piped_ranking else why_empty(run, self.uncommitted)
 
     def _answer[T](self, request: Request, work: Callable[[Run[Any]], T]) -> tuple[T, Run[Any]]:
         """Do `work` again until neither the schema nor the documents changed under it."""
@@ -225,4 +227,5 @@ def _table(run: Run[Any]) -> Table:
         return table_of_hits(_hits(run), fields, run.diagnostics, bool(pipeline.highlights))
     names = [field.name for field in fields]
     rows = [{name: row.document.get(name) for name in names} for row in run.start()]
-    return Table(fields, rows, run.diagnostics)
+    last = next(stage for stage in reversed(pipeline.stages) if not isinstance(stage, Limit))
+    return Table(fields, rows, run.diagnostics, is_grouped=isinstance(last, Stats))

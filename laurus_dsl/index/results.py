@@ -10,6 +10,7 @@ from laurus_dsl.execute.highlight import Snippet
 from laurus_dsl.schema.fields import ID_FIELD, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
+from laurus_dsl.semantics.columns import document_fields
 from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.semantics.stages import DISTANCE, SCORE
 
@@ -88,6 +89,8 @@ class Table(Struct):
     diagnostics: list[Diagnostic]
     #: Whether this is a page that has rows after it.
     more: bool = False
+    #: Whether the rows are straight from `stats`, so that a key between two has no match.
+    is_grouped: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -99,7 +102,8 @@ class Table(Struct):
 
     def __repr__(self) -> str:
         names = ", ".join(self.columns[:8]) + ", …" * (len(self.fields) > 8)
-        return f"Table({counted(len(self.rows), 'row')}: {names}{'; incomplete' * (not self.complete)})"
+        note = "" if self.complete else "; incomplete"
+        return f"Table({counted(len(self.rows), 'row')}: {names}{note})"
 
     def _repr_html_(self) -> str:
         from laurus_dsl.index.notebooks import html_table
@@ -119,8 +123,7 @@ class Table(Struct):
 
 
 def document_columns(schema: Schema, has_distance: bool) -> list[Field]:
-    stored = (field for field in schema.fields.values() if field.stored)
-    return [ID_FIELD, SCORE, *[DISTANCE] * has_distance, *stored]
+    return [field for field in document_fields(schema, has_distance) if field.stored]
 
 
 def table_of_hits(

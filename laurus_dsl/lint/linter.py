@@ -18,6 +18,7 @@ from laurus_dsl.semantics.checker import PARTLY_DROPPED
 from laurus_dsl.semantics.mistakes.finder import LINTER_RULES, MISREADINGS, merged
 from laurus_dsl.semantics.mistakes.rule import places
 from laurus_dsl.semantics.reader import read_query
+from laurus_dsl.semantics.stages import Where
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.files import NotUtf8, Passage
 
@@ -70,11 +71,11 @@ class Linter:
             return problems
         found = LINTER_RULES.find(syntax, self.schema) if LINTER_RULES.has_sign(text) else []
         misread = any(f.rule in MISREADINGS and self.is_enabled(f.rule) for f in found + problems)
-        root = typed.lexical
-        while type(root) is q.Boost:
-            root = root.node
-        if type(root) is q.Bool and not (logic.is_plain(root) or misread):
-            logic.inspect(root, text, found)
+        for root in _searches(typed) if typed.pipeline else (typed.lexical,):
+            while type(root) is q.Boost:
+                root = root.node
+            if type(root) is q.Bool and not (logic.is_plain(root) or misread):
+                logic.inspect(root, text, found)
         if not (found or problems or self._target):
             return found
         found = _without_noise(found[:_MOST_FINDINGS], problems)
@@ -122,7 +123,11 @@ class Linter:
     def _with_removals(self, syntax: tree.Query, found: list[Diagnostic]) -> list[Diagnostic]:
         """Offer to remove idle clauses, as a safe fix where the meaning is seen to stay."""
         text = syntax.text
-        by_span = {place.clause.span: place for place in places(syntax.chains, self.schema)}
+        by_span = {
+            place.clause.span: place
+            for each in syntax.searches
+            for place in places(each.chains, self.schema)
+        }
         before = whole_meaning(text, self.schema)
         # Each proof reads the whole query again, so a long one gets a few at a time.
         proofs = min(_MOST_PROOFS, 1 + _REREADING // _MOST_PROOFS // len(text))
@@ -167,6 +172,11 @@ class Linter:
         idle = set() if self._target else {rule.name for rule in RAW_RULES}
         names = RULES if self.schema else (rule.name for rule in SYNTAX_RULES)
         return frozenset(name for name in names if self.is_enabled(name) and name not in idle)
+
+
+def _searches(typed: q.TypedQuery) -> list[q.Node | None]:
+    stages = typed.pipeline.stages if typed.pipeline else ()
+    return [typed.lexical, *(stage.query for stage in stages if isinstance(stage, Where))]
 
 
 def _comment_faults(ignores: list[Ignore], applied: frozenset[str] | None) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from laurus_dsl.errors import QueryError
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.checker import check
+from laurus_dsl.semantics.stages import Where
 from laurus_dsl.semantics.trees import transform
 from laurus_dsl.syntax.parser import parse
 
@@ -57,11 +58,15 @@ def whole_meaning(
         return None
     if any(problem.severity == "error" for problem in problems):
         return None
-    lexical = typed.lexical
+    lexical, stages = typed.lexical, typed.pipeline.stages if typed.pipeline else ()
     # A vector clause is restricted by the required clauses whether or not it is required itself.
     only_ranked = isinstance(lexical, q.Bool) and lexical.should and not lexical.must
     return (
         lexical and meaning(transform(lexical, rewrite), blind=True),
         *map(meaning, typed.vectors),
         bool(only_ranked and typed.vector_required),
+        *(
+            meaning(stage.query, blind=True) if isinstance(stage, Where) else repr(stage)
+            for stage in stages
+        ),
     )

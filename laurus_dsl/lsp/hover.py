@@ -2,11 +2,13 @@
 
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.editor.reading import Reading, Step
+from laurus_dsl.editor.stages import Scopes
 from laurus_dsl.schema.dates import calendar_span, format_instant
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.functions import FUNCTIONS
+from laurus_dsl.syntax.stages import STAGE_FUNCTIONS, STAGES
 from laurus_dsl.syntax.tree import Quoted, Word
 
 _OPERATORS = {
@@ -23,7 +25,9 @@ def hover(text: str, offset: int, schema: Schema | None) -> tuple[Span, str] | N
     """A span of the query and plain text about it."""
     for step in Reading(text).steps:
         if step.token.start <= offset < step.token.end and step.fits:
-            about = _about(step, schema.queryable.get(step.field or "") if schema else None)
+            schema = Scopes(text, schema).at(step)
+            name = step.token.text if step.names_columns else step.field
+            about = _about(step, schema.queryable.get(name or "") if schema else None)
             return (step.token.span, about) if about else None
     return None
 
@@ -31,8 +35,15 @@ def hover(text: str, offset: int, schema: Schema | None) -> tuple[Span, str] | N
 def _about(step: Step, field: Field | None) -> str | None:
     token = step.token
     if token.type == "FUNCTION":
-        function = FUNCTIONS.get(token.text[:-1].lower())
+        function = (STAGE_FUNCTIONS if step.names_columns else FUNCTIONS).get(
+            token.text[:-1].lower()
+        )
         return function and f"{function.signature}\n{function.summary}, as in {function.example}"
+    if token.type in ("STAGE", "WHERE"):
+        form = STAGES[token.text.lower()]
+        return f"{form.signature}\n{form.summary}, as in {form.example}"
+    if step.names_columns:
+        return f"{field.name}: {field.label}" if field else None
     if token.type in ("PREFIX", "LOWER_NOT"):
         return "The clause must match." if token.text == "+" else "The clause must not match."
     if field and token.type == "FIELD":

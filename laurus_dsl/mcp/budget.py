@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from laurus_dsl.display.problems import listed
+from laurus_dsl.execute.highlight import Highlighter
 
 type Fields = dict[str, Any]
 type MaxChars = Annotated[
@@ -25,6 +26,9 @@ _MARK = "…[{} more characters cut]"
 _MARK_LENGTH = len(_MARK.format(10**9))
 _ENDS_IN_MARK = re.compile(r"…\[\d+ more characters cut]\Z")
 _MOST_NAMES_LISTED = 10
+_MOST_PIECES = 3
+_SHORTEST_PIECE = 150
+_GAP = " … "
 
 
 class Fitted(NamedTuple):
@@ -43,24 +47,35 @@ def fit(documents: list[Fields], overheads: list[int], budget: int, shortest: in
     Ten texts of 5,000 characters and a budget of 20,000 give ten texts cut to about 1,950; with a
     budget of 1,000 and `shortest` 200, four are left.
     """
-    if not documents or _size(documents) + sum(overheads) <= budget:
+    if not documents or size_of(documents) + sum(overheads) <= budget:
         return Fitted(documents)
     # Bytes become base64 text, which can be cut.
     documents = msgspec.to_builtins(documents)
-    sizes = (_size(_cut(one, shortest)) + n for one, n in zip(documents, overheads, strict=True))
+    sizes = (size_of(_cut(one, shortest)) + n for one, n in zip(documents, overheads, strict=True))
     count = max(1, len(list(takewhile(lambda total: total <= budget, accumulate(sizes)))))
     documents, budget = documents[:count], budget - sum(overheads[:count])
     dropped = _excess_fields(documents[0], budget) if count == 1 else ()
     if dropped:
         gone = set(dropped)
         documents = [{name: value for name, value in documents[0].items() if name not in gone}]
-    if _size(documents) <= budget:
+    if size_of(documents) <= budget:
         return Fitted(documents, None, dropped)
     length = bisect_right(
-        range(1, budget), budget, key=lambda n: _size([_cut(one, n) for one in documents])
+        range(1, budget), budget, key=lambda n: size_of([_cut(one, n) for one in documents])
     )
     cut = [_cut(one, length) for one in documents]
     return Fitted(cut, None if cut == documents else length, dropped)
+
+
+def cut_round_matches(cut: Fields, whole: Fields, length: int, highlighter: Highlighter) -> None:
+    """In each text of `cut` that is only a start, put the pieces round the matches instead."""
+    most = max(1, min(_MOST_PIECES, length // _SHORTEST_PIECE))
+    for name, text in whole.items():
+        if type(text) is str and cut.get(name, text) != text:
+            pieces = highlighter.snippets(name, text, length // most - len(_GAP), most)
+            if any(piece.start + piece.matches[-1].end > length for piece in pieces):
+                kept = "".join(_GAP * bool(piece.start) + piece.text for piece in pieces)[:length]
+                cut[name] = kept + _MARK.format(len(text) - len(kept))
 
 
 def is_cut(value: object) -> bool:
@@ -88,7 +103,7 @@ def notes_on(fitted: Fitted) -> list[str]:
     return notes
 
 
-def _size(value: object) -> int:
+def size_of(value: object) -> int:
     return len(msgspec.json.encode(value).decode())
 
 
@@ -103,7 +118,7 @@ def _cut(document: Fields, length: int) -> Fields:
 
 def _excess_fields(document: Fields, budget: int) -> tuple[str, ...]:
     """The largest fields, as many as must go for the rest to fit with a line of each text."""
-    sizes = {name: _size({name: value}) for name, value in _cut(document, 80).items()}
+    sizes = {name: size_of({name: value}) for name, value in _cut(document, 80).items()}
     smallest_first = sorted(sizes, key=sizes.__getitem__)
     kept = bisect_right(list(accumulate(sizes[name] for name in smallest_first)), budget - 3)
     return tuple(reversed(smallest_first[kept:]))

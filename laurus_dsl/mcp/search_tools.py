@@ -5,19 +5,23 @@ from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 from msgspec import Meta
 
+from laurus_dsl.display.answers import pipeline_of
 from laurus_dsl.display.hits import hit_record
 from laurus_dsl.errors import EngineError, UsageError
+from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.index.index import Index
-from laurus_dsl.index.results import Results, is_complete
+from laurus_dsl.index.results import Results, Table, is_complete
 from laurus_dsl.mcp.budget import (
     DEFAULT_MAX_CHARS,
     FieldNames,
     Fields,
     IncludeVectors,
     MaxChars,
+    cut_round_matches,
     fit,
     leave_out,
     notes_on,
+    size_of,
 )
 from laurus_dsl.mcp.problems import Problem, problems, reporting
 from laurus_dsl.mcp.tool import READS, JsonObject, read_object, tool
@@ -54,6 +58,7 @@ class HitJson(TypedDict):
     id: str
     score: float
     document: Fields
+    highlights: NotRequired[dict[str, list[dict[str, Any]]]]
     distance: NotRequired[Annotated[float, Meta(description="Metres from the query's centre")]]
 
 
@@ -62,6 +67,8 @@ class Page(TypedDict):
     total_is_exact: Annotated[bool, Meta(description="If false, `total` is a lower bound")]
     complete: Annotated[bool, Meta(description="If false, hits may be missing: see `warnings`")]
     results: list[HitJson]
+    columns: NotRequired[list[str]]
+    rows: NotRequired[Annotated[list[Fields], Meta(description="After `stats` or `top`")]]
     next_offset: NotRequired[int]
     warnings: NotRequired[list[Problem]]
     why_empty: NotRequired[Problem]
@@ -106,6 +113,9 @@ def search(
       `position:geo3d_distance(doc("id"), 100km)`; a centre may also be x, y, z in ECEF metres
     Vectors: `embedding:"a description"`, `embedding:doc("id")`; filtered:
       `+year:>2020 embedding:"a description"`
+    Stages: `* | stats count, avg(price) as mean by tag, bucket(created, 1M) | where count:>5 |
+      sort -mean | limit 5` gives `rows`; so does `| top tag, year`. Also sum, min, max, median,
+      distinct, percentile(f, 95). On hits: `| collapse _id`, `| highlight`, `| fields a, b`
     Pass text that you did not write in `params`, as in `title:$text`: it is never read as syntax.
 
     `total` is a lower bound unless `total_is_exact`; set `count` for the exact figure, with `limit`
@@ -172,12 +182,14 @@ def _page(
 ) -> Page:
     query, offset = request.text, request.offset
     with reporting(index, request.params):
-        results = index.search(request)
+        is_table = pipeline_of(index, request).is_table
+        results = index.query(request) if is_table else index.search(request)
+        found_here = len(results.rows if isinstance(results, Table) else results.hits)
         diagnostics = list(results.diagnostics)
-        total = offset + len(results.hits) + results.more
+        total = offset + found_here + results.more
         exact = results.complete and not results.more
         # An empty page past the end shows only that there are at most `offset` matches.
-        if (count and not exact) or not request.limit or (offset and not results.hits):
+        if (count and not exact) or not request.limit or (offset and not found_here):
             counted = index.count(request)
             total, exact = int(counted), counted.complete
             diagnostics += (found for found in counted.diagnostics if found not in diagnostics)
@@ -189,11 +201,14 @@ def _page(
         "complete": is_complete(diagnostics),
         "results": [],
     }
-    documents = [hit.fields for hit in results.hits]
-    hidden = () if include_vectors or request.fields is not None else index.schema.vector_fields
-    if vectors := leave_out(documents, hidden):
-        page["vectors_left_out"] = vectors
-    notes = _add_hits(page, results, offset, max_chars)
+    if isinstance(results, Table):
+        notes = _add_rows(page, results, offset, max_chars)
+    else:
+        is_chosen = include_vectors or results.columns is not None
+        hidden = () if is_chosen else index.schema.vector_fields
+        if vectors := leave_out([hit.fields for hit in results.hits], hidden):
+            page["vectors_left_out"] = vectors
+        notes = _add_hits(page, results, offset, max_chars)
     if index.uncommitted:
         notes.append(f"Writes that searches do not see until `commit`: {index.uncommitted}.")
     if diagnostics:
@@ -205,12 +220,31 @@ def _page(
     return page
 
 
+def _add_rows(page: Page, table: Table, offset: int, max_chars: int) -> list[str]:
+    fitted = fit(table.rows, [1] * len(table.rows), max_chars, _SHORTEST_TEXT)
+    page["columns"], page["rows"] = table.columns, fitted.documents
+    notes, sent = notes_on(fitted), len(fitted.documents)
+    if sent and (table.more or sent < len(table.rows)):
+        page["next_offset"] = offset + sent
+    if sent < len(table.rows):
+        notes.append(
+            f"Only {sent} of {len(table.rows)} rows fit `max_chars`. Go on from `next_offset`."
+        )
+    return notes
+
+
 def _add_hits(page: Page, results: Results, offset: int, max_chars: int) -> list[str]:
     """Put the hits that fit on the page. Returns notes on what did not."""
     hits = results.hits
-    overheads = [_HIT_OVERHEAD + len(hit.id) for hit in hits]
+    overheads = [
+        _HIT_OVERHEAD + len(hit.id) + (size_of(hit.highlights) if hit.highlights else 0)
+        for hit in hits
+    ]
     fitted = fit([hit.fields for hit in hits], overheads, max_chars, _SHORTEST_TEXT)
+    highlighter = Highlighter(results.query)
     for hit, document in zip(hits, fitted.documents, strict=False):
+        if fitted.cut_at:
+            cut_round_matches(document, hit.fields, fitted.cut_at, highlighter)
         hit.fields = document
         page["results"].append(cast(HitJson, hit_record(hit)))
     notes, sent = notes_on(fitted), len(fitted.documents)

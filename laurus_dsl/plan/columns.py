@@ -1,7 +1,7 @@
 """The options that stand for stages: `sort`, `fields`, and counting."""
 
 from collections.abc import Sequence
-from copy import copy, replace
+from copy import replace
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import UsageError
@@ -9,6 +9,7 @@ from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import stages as st
+from laurus_dsl.semantics.columns import with_columns
 from laurus_dsl.semantics.stages import SCALAR_KINDS, SortKey
 
 
@@ -58,8 +59,7 @@ def with_options(pipeline: st.Pipeline, request: Request, schema: Schema) -> st.
     """`pipeline`, and after it the stages that the request's options stand for."""
     stages, columns = list(pipeline.stages), pipeline.columns
     if pipeline.is_table:
-        schema = copy(schema)
-        schema.queryable = {field.name: field for field in columns or ()}
+        schema = with_columns(schema, columns or ())
     if request.answer == "count":
         count, keys = st.Aggregate(st.COUNT, "count"), []
         if request.count_by is not None:

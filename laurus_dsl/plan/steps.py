@@ -176,8 +176,8 @@ class Stats(Step, frozen=True):
     keys: Sequence[GroupKey] = ()
 
     def describe(self) -> Iterator[Action]:
-        groups = f" for each {_names(key.output for key in self.keys)}" if self.keys else ""
-        yield Action(f"Work out {_names(each.output for each in self.aggregates)}{groups}")
+        groups = f" for each {field_names(key.output for key in self.keys)}" if self.keys else ""
+        yield Action(f"Work out {field_names(each.output for each in self.aggregates)}{groups}")
 
 
 class Top(Step, frozen=True):
@@ -187,7 +187,7 @@ class Top(Step, frozen=True):
     count: int
 
     def describe(self) -> Iterator[Action]:
-        yield Action(f"Count the {self.count:,} commonest values of {_names(self.fields)}")
+        yield Action(f"Count the {self.count:,} commonest values of {field_names(self.fields)}")
 
 
 class Where(Step, frozen=True):
@@ -234,7 +234,7 @@ class Measure(Step, frozen=True):
         yield Action(f"Note each hit's score{' and distance' * bool(self.centres)}")
 
 
-def _names(fields: Iterable[Field]) -> str:
+def field_names(fields: Iterable[Field]) -> str:
     return ", ".join(quoted(field.name) for field in fields)
 
 

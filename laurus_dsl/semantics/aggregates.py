@@ -7,7 +7,7 @@ from laurus_dsl.diagnostics import Span, closest, quoted, replacement
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
-from laurus_dsl.semantics.columns import ANY, NUMBER, ORDERED, SCALAR, Columns, derived_column
+from laurus_dsl.semantics.columns import Columns, derived_column
 from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
 from laurus_dsl.semantics.stages import Aggregate, AggregateFunction, Bucket, GroupKey
 from laurus_dsl.syntax import tree
@@ -15,7 +15,6 @@ from laurus_dsl.syntax.functions import METRES_PER_UNIT, Function
 from laurus_dsl.syntax.stages import AGGREGATES, BUCKET
 
 _OTHER_NAMES = {"mean": "avg", "average": "avg", "count_distinct": "distinct", "dc": "distinct"}
-_NEEDS = {"count": ANY, "distinct": SCALAR, "min": SCALAR, "max": SCALAR}
 _interval = re.compile(r"([1-9][0-9]{0,3})?([smhdwMy])").fullmatch
 _length = re.compile(rf"(.+?)({'|'.join(METRES_PER_UNIT)})?").fullmatch
 
@@ -43,7 +42,7 @@ def read_aggregate(term: tree.Term, columns: Columns, context: Context) -> Aggre
         return Aggregate(Field(name, FieldType.INTEGER, {}), "count")
     if len(arguments) != len(AGGREGATES[function].parameters):
         raise _wrong_arguments(AGGREGATES[function], call.span)
-    field = columns.find(arguments[0], _NEEDS.get(function, NUMBER), function)
+    field = columns.find(arguments[0], function)
     if function in ("median", "percentile"):
         percent = _percent(arguments[1], context) if arguments[1:] else 50
         return Aggregate(Field(name, FieldType.FLOAT, {}), "percentile", field, percent)
@@ -58,7 +57,7 @@ def read_aggregate(term: tree.Term, columns: Columns, context: Context) -> Aggre
 def read_key(term: tree.Term, columns: Columns, context: Context) -> GroupKey:
     call, alias = term.value, term.alias and columns.name_of(term.alias)
     if not isinstance(call, tree.Call):
-        field = columns.find(call, SCALAR, "by")
+        field = columns.find(call, "by")
         return GroupKey(derived_column(alias or field.name, field), field)
     if call.name.lower() != BUCKET.name:
         span, message = Span(call.start, call.function.end - 1), "A key is a field or a `bucket`"
@@ -66,7 +65,7 @@ def read_key(term: tree.Term, columns: Columns, context: Context) -> GroupKey:
         raise refusal("unknown-function", span, message, hint, fix=replacement(span, BUCKET.name))
     if len(call.arguments) not in (2, 3):
         raise _wrong_arguments(BUCKET, call.span)
-    field = columns.find(call.arguments[0], ORDERED, BUCKET.name)
+    field = columns.find(call.arguments[0], BUCKET.name)
     bucket = _bucket(field, call, context)
     kind = FieldType.FLOAT if type(bucket.width) is float else field.kind
     # The output keeps its bucket, so that it can be shown in its zone and with its gaps.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import Span, closest, quoted, replacement
 from laurus_dsl.schema.analysis import KEYWORD
-from laurus_dsl.schema.fields import ORDERED_KINDS, Field
+from laurus_dsl.schema.fields import ID_FIELD, ORDERED_KINDS, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.context import Context, Refusal, refusal
@@ -29,6 +29,17 @@ TEXT = Need({FieldType.TEXT}, "text")
 NUMBER = Need({FieldType.INTEGER, FieldType.FLOAT}, "a number")
 ORDERED = Need(ORDERED_KINDS, "a number or a date")
 SCALAR = Need(SCALAR_KINDS, "text, a number or a date")
+_NEEDS = {
+    **dict.fromkeys(("count", "fields"), ANY),
+    **dict.fromkeys(("sum", "avg", "median", "percentile"), NUMBER),
+    "bucket": ORDERED,
+    "highlight": TEXT,
+}
+
+
+def need_of(user: str) -> Need:
+    """`user` is a stage or a function."""
+    return _NEEDS.get(user, SCALAR)
 
 
 def keyword_column(name: str) -> Field:
@@ -37,15 +48,31 @@ def keyword_column(name: str) -> Field:
 
 def derived_column(name: str, source: Field) -> Field:
     """A column that holds single values of `source`."""
-    return Field(name, source.kind, {}, analyzer=source.analyzer)
+    return Field(name, source.kind, {}, analyzer=replace(source.analyzer, is_list=False))
 
 
 def top_columns(fields: Iterable[Field]) -> list[Field]:
     """The columns of `top`. Values of different types are compared as text."""
     first, *others = fields
-    alike = all((each.kind, each.analyzer) == (first.kind, first.analyzer) for each in others)
-    value = derived_column("value", first) if alike else keyword_column("value")
-    return [keyword_column("field"), value, COUNT]
+    value = derived_column("value", first)
+    alike = all(derived_column("value", each) == value for each in others)
+    return [keyword_column("field"), value if alike else keyword_column("value"), COUNT]
+
+
+def document_fields(schema: Schema, has_distance: bool) -> list[Field]:
+    """The columns before the first stage."""
+    return [ID_FIELD, SCORE, *[DISTANCE] * has_distance, *schema.fields.values()]
+
+
+def with_columns(schema: Schema, fields: Iterable[Field]) -> Schema:
+    """The schema as a stage sees it. It reads stored values, whether or not they are indexed."""
+    view = copy(schema)
+    columns = {field.name: replace(field, indexed=True) for field in fields}
+    view.fields = view.queryable = columns
+    usual = [columns[f.name] for f in schema.searched_by_default if f.name in columns]
+    texts = [field for field in columns.values() if field.kind == FieldType.TEXT]
+    view.searched_by_default = tuple(field for field in usual or texts if field.stored)
+    return view
 
 
 class Columns:
@@ -55,8 +82,7 @@ class Columns:
         self._schema, self._context = schema, context
         self.known: dict[str, Field] | None = None
         if schema is not None:
-            own = [schema.queryable["_id"], SCORE, *[DISTANCE] * has_distance]
-            self.known = {field.name: field for field in (*own, *schema.fields.values())}
+            self.become(document_fields(schema, has_distance))
         #: Every name that a stage has used.
         self.used: set[str] = set()
 
@@ -67,9 +93,9 @@ class Columns:
     def name_of(self, item: tree.Item) -> str:
         return str(self._context.value(item))
 
-    def find(self, item: tree.Item, need: Need, user: str, name: str | None = None) -> Field:
+    def find(self, item: tree.Item, user: str, name: str | None = None) -> Field:
         """The column that `item` names, if it suits `user`, which is a stage or a function."""
-        name = self.name_of(item) if name is None else name
+        name, need = self.name_of(item) if name is None else name, need_of(user)
         if self.known is None:
             return Field(name, FieldType.UNKNOWN, {})
         if (field := self.known.get(name)) is None:
@@ -87,16 +113,9 @@ class Columns:
             raise self._unsuited(span, message, need, field.name)
 
     def as_schema(self) -> Schema | None:
-        """For `where`, which reads stored values whether or not they are indexed."""
         if self._schema is None or self.known is None:
             return None
-        view = copy(self._schema)
-        columns = {name: replace(field, indexed=True) for name, field in self.known.items()}
-        view.fields = view.queryable = columns
-        usual = [columns[f.name] for f in view.searched_by_default if f.name in columns]
-        texts = [field for field in columns.values() if field.kind == FieldType.TEXT]
-        view.searched_by_default = tuple(field for field in usual or texts if field.stored)
-        return view
+        return with_columns(self._schema, self.known.values())
 
     def _unknown(self, name: str, span: Span) -> Refusal:
         names = list(self.known or ())

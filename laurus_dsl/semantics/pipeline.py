@@ -9,7 +9,7 @@ from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics import stages as st
 from laurus_dsl.semantics.aggregates import default_name, read_aggregate, read_key
-from laurus_dsl.semantics.columns import ANY, SCALAR, TEXT, Columns, top_columns
+from laurus_dsl.semantics.columns import Columns, top_columns
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal
 from laurus_dsl.semantics.matching import why_untestable
 from laurus_dsl.semantics.numbers import read_whole
@@ -107,7 +107,7 @@ class _StageReader:
 
     def read_top(self, stage: tree.Stage) -> None:
         self.is_table = True
-        found = read_all(*(partial(self.columns.find, t.value, SCALAR, "top") for t in stage.terms))
+        found = read_all(*(partial(self.columns.find, t.value, "top") for t in stage.terms))
         fields = list({field.name: field for field in found}.values())
         self.stages.append(st.Top(fields, self.number(stage, stage.terms[-1].extra, _USUAL_TOP)))
         self.reshape(top_columns(fields))
@@ -141,7 +141,7 @@ class _StageReader:
                 raise _misshapen(stage, term.extra.span, "A comma goes between the keys of `sort`")
         elif name.lower().endswith((":asc", ":desc")) and name not in (self.columns.known or ()):
             name, _, direction = name.rpartition(":")
-        field = self.columns.find(term.value, SCALAR, "sort", name)
+        field = self.columns.find(term.value, "sort", name)
         return st.SortKey(field, direction.lower() == "desc")
 
     def read_limit(self, stage: tree.Stage) -> None:
@@ -154,10 +154,7 @@ class _StageReader:
             raise _misshapen(stage, odd.span, "`fields` either keeps columns or drops them")
         used = columns.used.copy()
         found = read_all(
-            *(
-                partial(columns.find, t.value, ANY, "fields", self.column_name(t.value))
-                for t in terms
-            )
+            *(partial(columns.find, t.value, "fields", self.column_name(t.value)) for t in terms)
         )
         named = {field.name: field for field in found}
         if terms[0].is_negated:
@@ -168,7 +165,7 @@ class _StageReader:
 
     def read_collapse(self, stage: tree.Stage) -> None:
         (term,) = stage.terms
-        field = self.columns.find(term.value, SCALAR, "collapse")
+        field = self.columns.find(term.value, "collapse")
         if field.multi_valued:
             message = f"`collapse` takes one value a row, and {quoted(field.name)} is a list"
             raise refusal("wrong-column", term.value.span, message)
@@ -179,7 +176,7 @@ class _StageReader:
             message = "`highlight` needs documents, and these rows are groups"
             raise refusal("bad-stage", stage.keyword.span, message, fix=replacement(stage.span, ""))
         find = self.columns.find
-        named = read_all(*(partial(find, term.value, TEXT, "highlight") for term in stage.terms))
+        named = read_all(*(partial(find, term.value, "highlight") for term in stage.terms))
         searched = {
             each.field.name: each.field for each in self.leaves if isinstance(each, q.TextLeaf)
         }

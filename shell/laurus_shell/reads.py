@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import replace
 from typing import TYPE_CHECKING
 
 from laurus_dsl.diagnostics import counted, quoted
@@ -13,6 +14,7 @@ from laurus_dsl.display.problems import print_diagnostics, printable
 from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, print_json, write_out
 from laurus_dsl.errors import UsageError
 from laurus_dsl.index.results import Hit
+from laurus_dsl.plan.request import Request
 from laurus_shell.session import Session
 
 if TYPE_CHECKING:
@@ -60,19 +62,35 @@ def previous_page(session: Session) -> None:
         answers.note("This is the first page.", "")
 
 
+def _request(session: Session, query: str, offset: int = 0) -> Request:
+    """The settings `sort` and `fields` name fields of documents, so a table goes without them."""
+    request = session.request(query, offset)
+    is_table = answers.pipeline_of(session.connected(), request).is_table
+    return replace(request, sort=None, fields=None) if is_table else request
+
+
 def _show_page(session: Session, query: str, offset: int) -> None:
     index, settings = session.connected(), session.settings
     with _footer(session) as remarks:
-        results = answers.show_search(index, session.request(query, offset), settings.format)
-        end = offset + len(results.hits)
-        session.offset, session.next_offset = offset, end if results.more else None
-        if results.more:
-            remarks += f"Hits {offset + 1:,}–{end:,}", "\\next for more, \\count for the total"
+        request = _request(session, query, offset)
+        if answers.pipeline_of(index, request).is_table:
+            table = answers.show_table(index, request, settings.format)
+            noun, shown, more = "row", len(table.rows), table.more
+        else:
+            results = answers.show_search(index, request, settings.format)
+            noun, shown, more = "hit", len(results.hits), results.more
+        end = offset + shown
+        session.offset, session.next_offset = offset, end if more else None
+        if more:
+            remarks += (
+                f"{noun.title()}s {offset + 1:,}–{end:,}",
+                "\\next for more, \\count for the total",
+            )
         elif offset:
-            remarks.append(f"Hits {offset + 1:,}–{end:,} of {end:,}")
+            remarks.append(f"{noun.title()}s {offset + 1:,}–{end:,} of {end:,}")
         elif end:
-            remarks.append(counted(end, "hit"))
-        if index.uncommitted and results.hits:
+            remarks.append(counted(end, noun))
+        if index.uncommitted and shown:
             answers.note("Searches may not see uncommitted writes until `commit`.", "yellow")
 
 
@@ -129,7 +147,7 @@ def explain(session: Session, query: str | None = None) -> None:
     if session.index is None:
         explanation = explain_compiled(_compiled(session, text))
     else:
-        explanation = session.connected().explain(session.request(text))
+        explanation = session.connected().explain(_request(session, text))
     if session.settings.format in ("json", "jsonl"):
         print_json(explanation, session.settings.format)
     else:

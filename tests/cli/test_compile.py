@@ -52,7 +52,7 @@ def test_explain_without_an_index_shows_the_plan(schema, capsys):
     assert main(["explain", *schema, "ru*", "--format", "json"]) == 0
     explanation = json.loads(capsys.readouterr().out)
     assert explanation["query"]["words"] == "title has words like `ru*`"
-    assert explanation["steps"][0]["workarounds"] == ["expansion-cap"]
+    assert explanation["steps"][1]["workarounds"] == ["expansion-cap"]
 
 
 def test_explain_with_an_index_counts_each_clause(tmp_path, capsys):

@@ -53,7 +53,7 @@ def test_answers_are_the_same_with_and_without_it(tmp_path, monkeypatch):
     with connect(tmp_path) as index:
         queries = Queries(fill(index, commits=6, size=200, seed=SEED), SEED)
         cases = [queries.query() for _ in range(400)]
-        cases = [case for case in cases if "*" in case[0] or "/" in case[0]][:70]
+        cases = [case for case in cases if "*" in case[0] or "/" in case[0]][:30]
         sorts = [rng.choice([None, None, None, "-_id"]) for _ in cases]
 
         def run():

@@ -33,7 +33,7 @@ _UNLISTED = (q.Pattern, q.Regex, q.KeywordRange)
 
 
 class FromColumns(Source, frozen=True):
-    """The matches of `query` in no order, through the steps `then`. Or else the steps `uncached`."""
+    """The matches of `query` in no order, through the steps `then`. Or else `uncached`."""
 
     query: q.Node
     then: Sequence[s.Step]
@@ -149,7 +149,7 @@ def _columns(run: Run[Reader], gain: Gain) -> Columns | None:
 def _timed(
     run: Run[Reader], steps: Sequence[s.Step], count: int
 ) -> tuple[list[Row], Iterator[Row]]:
-    """The first rows of `steps`, and the rest. The time for the first goes toward building the cache."""
+    """The first rows of `steps`, whose time goes toward building the cache, and the rest."""
     start, rows = perf_counter(), run.execute(steps)
     first = list(islice(rows, count))
     if run.reader.cache:

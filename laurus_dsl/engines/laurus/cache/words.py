@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from copy import replace
 from itertools import groupby
 
 import numpy as np
@@ -17,7 +18,7 @@ from laurus_dsl.semantics.matching import counts_stop_words
 
 
 class Words:
-    """`table` has a `word`, in order, and its `rows`, all before `end`. Stop words are there too."""
+    """`table` has a `word`, in order, and its `rows`, all before `end`. It has stop words too."""
 
     def __init__(self, table: pl.DataFrame, end: int) -> None:
         self.table, self.end = table, end
@@ -93,7 +94,7 @@ def _table(field: Field, values: pl.Series, start: int) -> pl.DataFrame:
     if field.multi_valued:
         pairs = pairs.explode("word", empty_as_null=False)
     pairs, analyzer = pairs.filter(pl.col("word") != ""), field.analyzer
-    if analyzer != KEYWORD:
+    if replace(analyzer, is_list=False) != KEYWORD:
         tokenize = analyzer.split if analyzer.stop_words else analyzer.tokens
         tokens = list(map(tokenize, pairs["word"].to_list()))
         rows = np.repeat(pairs["rows"].to_numpy(), list(map(len, tokens)))

@@ -62,6 +62,10 @@ def inspect_raw(
     syntax: tree.Query, typed: q.TypedQuery, schema: Schema | None
 ) -> Iterator[Diagnostic]:
     """At most one `raw-misread` a query, and its unreliable clauses."""
+    if syntax.stages:
+        message, hint = "laurus 0.13 searches for a stage's words", "Run this through laurus-dsl."
+        yield RAW_MISREAD.at(syntax.stages[0].span, message, hint)
+        return
     if hazards := Survey(syntax, typed, schema).hazards:
         yield _misread(syntax.text, hazards, schema)
     if typed.lexical:

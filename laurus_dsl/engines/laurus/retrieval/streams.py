@@ -70,6 +70,13 @@ class Fetch(Source, frozen=True):
             yield Action(words, (*guard, Defect.UNSTABLE_TIES))
 
     def rows(self, run: Run[Reader]) -> Iterator[Row]:
+        node, rows = self.node, self._rows(run)
+        if type(node) is Bool and node.filter and not (node.must or node.should):
+            # In some segments the engine lets a filter's score through.
+            return (Scored(row.id, 0.0, row.document) if row.score else row for row in rows)
+        return rows
+
+    def _rows(self, run: Run[Reader]) -> Iterator[Row]:
         node, reader, flat = self.node, run.reader, is_flat(self.node)
         # Fusion keeps the engine's own order of ties, so that its result and ours agree.
         by_id = not flat and self.first_page != FUSED
