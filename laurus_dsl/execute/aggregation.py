@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 import polars as pl
 
 from laurus_dsl.execute.frames import (
-    PLACE,
     FrameRows,
     column,
     frames_of,
@@ -20,7 +18,7 @@ from laurus_dsl.execute.rows import Row, Scored
 from laurus_dsl.plan.steps import Stats, Top
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.types import FieldType
-from laurus_dsl.semantics.columns import derived_column, top_columns
+from laurus_dsl.semantics.columns import derived_column
 from laurus_dsl.semantics.stages import COUNT, Aggregate, Bucket, GroupKey
 
 _UNITS = {"M": "mo"}
@@ -41,40 +39,47 @@ class _Groups:
         self._names = [f"key{place}" for place in range(len(keys))]
         self._outputs = [each.output for each in aggregates]
         self._reductions = [_reduction(each, f"{place}") for place, each in enumerate(aggregates)]
-        self._parts: list[pl.LazyFrame] = []
+        self._only_counts = len(keys) == 1 and [each.field for each in aggregates] == [None]
+        self._parts: list[pl.DataFrame] = []
         self._merged = self._added = 0
 
     def add(self, frame: pl.DataFrame) -> None:
         # Merging only once the new rows outnumber the groups keeps the whole work linear.
         if self._added > max(self._merged, _ROWS_BETWEEN_MERGES):
-            merged = self._merge().collect()
-            self._parts, self._merged, self._added = [merged.lazy()], len(merged), 0
+            merged = self._merge()
+            self._parts, self._merged, self._added = [merged], len(merged), 0
+        self._parts.append(self._partial(frame))
+        self._added += len(frame)
+
+    def result(self) -> pl.DataFrame:
+        """One row for each group, in no order."""
+        table = self._merge()
+        if not self._only_counts:
+            finals = (each.final.alias(f"{place}") for place, each in enumerate(self._reductions))
+            table = table.select(*self._names, *finals)
+        table.columns = list(map(key_for, [*(key.output for key in self._keys), *self._outputs]))
+        return table
+
+    def _partial(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if self._only_counts and not ((key := self._keys[0]).bucket or key.field.multi_valued):
+            # Facets are the commonest question, and this is five times as quick.
+            return frame.get_column(key_for(key.field)).alias(self._names[0]).value_counts(name="0")
         rows = frame.lazy()
         for name, key in zip(self._names, self._keys, strict=True):
             rows = rows.with_columns(_key(key).alias(name))
             if key.field.multi_valued:
                 rows = rows.explode(name, empty_as_null=True, keep_nulls=True)
-        self._parts.append(self._reduce(rows, [e for r in self._reductions for e in r.partial]))
-        self._added += len(frame)
+        return self._reduce(rows, [e for each in self._reductions for e in each.partial])
 
-    def result(self) -> pl.LazyFrame:
-        """One row for each group, in no order."""
-        keys = zip(self._names, self._keys, strict=True)
-        finals = zip(self._reductions, self._outputs, strict=True)
-        return self._merge().select(
-            *(pl.col(name).alias(key_for(key.output)) for name, key in keys),
-            *(reduction.final.alias(key_for(output)) for reduction, output in finals),
-        )
-
-    def _merge(self) -> pl.LazyFrame:
+    def _merge(self) -> pl.DataFrame:
         if len(self._parts) == 1:
             return self._parts[0]
-        return self._reduce(pl.concat(self._parts), [e for r in self._reductions for e in r.merge])
+        merges = [e for each in self._reductions for e in each.merge]
+        return self._reduce(pl.concat(self._parts).lazy(), merges)
 
-    def _reduce(self, rows: pl.LazyFrame, expressions: list[pl.Expr]) -> pl.LazyFrame:
-        return (
-            rows.group_by(self._names).agg(expressions) if self._keys else rows.select(expressions)
-        )
+    def _reduce(self, rows: pl.LazyFrame, parts: list[pl.Expr]) -> pl.DataFrame:
+        reduced = rows.group_by(self._names).agg(parts) if self._keys else rows.select(parts)
+        return reduced.collect(engine="in-memory")
 
 
 def _reduction(aggregate: Aggregate, name: str) -> _Reduction:
@@ -146,31 +151,22 @@ def stats(rows: Iterator[Row], step: Stats) -> FrameRows:
     keys, table = [key.output for key in step.keys], groups.result()
     if keys:
         table = table.sort(map(key_for, keys), nulls_last=True)
-    return group_rows(table.collect(), [*keys, *(each.output for each in step.aggregates)])
+    return group_rows(table, [*keys, *(each.output for each in step.aggregates)])
 
 
-def top(rows: Iterator[Row], step: Top) -> FrameRows:
+def top(rows: Iterator[Row], step: Top) -> Iterator[Row]:
     keys = [GroupKey(derived_column("value", field), field) for field in step.fields]
     counters = [_Groups([Aggregate(COUNT, "count")], [key]) for key in keys]
     for frame in frames_of(rows, step.fields):
         for counter in counters:
             counter.add(frame)
-    names = list(map(key_for, outputs := top_columns(step.fields)))
-    is_mixed = any(field.kind != outputs[1].kind for field in step.fields)
-    made: list[Row] = []
-    tables = []
+    found: list[dict[str, Any]] = []
     for key, counter in zip(keys, counters, strict=True):
-        table = counter.result().drop_nulls().sort(names[:0:-1], descending=[True, False])
-        found, counts = table.head(step.count).collect().get_columns()
-        values, field = to_values(key.output, found), key.field.name
-        for value, count in zip(values, counts.to_list(), strict=True):
-            made.append(Scored("", 0.0, {"field": field, "value": value, "count": count}))
-        if is_mixed:
-            texts = [v if type(v) is str else msgspec.json.encode(v).decode() for v in values]
-            found = pl.Series(names[1], texts, pl.String)
-        tables.append(
-            pl.DataFrame([pl.Series(names[0], [field] * len(values), pl.String), found, counts])
-        )
-    # The rows keep each value's own type, which one column cannot.
-    frame = pl.concat(tables).with_row_index(PLACE)
-    return FrameRows(frame, lambda part: [made[at] for at in part.series(PLACE).to_list()])
+        table = counter.result()
+        value, count = table.columns
+        if table.get_column(value).has_nulls():
+            table = table.drop_nulls()
+        best = table.sort(count, value, descending=[True, False]).head(step.count)
+        pairs = zip(to_values(key.output, best[value]), best[count].to_list(), strict=True)
+        found += ({"field": key.field.name, "value": v, "count": n} for v, n in pairs)
+    return (Scored("", 0.0, row) for row in found)

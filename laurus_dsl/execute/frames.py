@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import json
 from numpy.typing import NDArray
 
 from laurus_dsl.execute.rows import Columnar, Row, Scored
@@ -42,6 +43,8 @@ def to_series(field: Field, values: Sequence[Any]) -> pl.Series:
     name, dtype = key_for(field), _TYPES.get(field.kind)
     if dtype is None:
         values, dtype = [None if value is None else True for value in values], pl.Boolean()
+    if field.options.get("mixed"):
+        values = [v if v is None or type(v) is str else json.encode(v).decode() for v in values]
     if field.multi_valued:
         values = [v if type(v) is list else [] if v is None else [v] for v in values]
     if dtype == pl.Int64 and not field.multi_valued and field.options.get("wide"):
@@ -105,16 +108,16 @@ class FrameRows(Columnar):
         return next(self._rows)
 
     def series(self, name: str) -> pl.Series:
-        """Only the columns that a stage reads are gathered."""
+        """Only the columns that a stage reads are gathered. Indexing is quicker than `gather`."""
         whole = self.frame.get_column(name)
-        return whole if self.places is None else whole.gather(self.places)
+        return whole if self.places is None else whole[self.places]
 
     def columns(self, names: Iterable[str]) -> pl.DataFrame:
         chosen = list(map(self.series, dict.fromkeys(names)))
         return pl.DataFrame(chosen or [pl.int_range(len(self), eager=True)])
 
     def take(self, places: pl.Series) -> FrameRows:
-        kept = places if self.places is None else self.places.gather(places)
+        kept = places if self.places is None else self.places[places]
         return FrameRows(self.frame, self._make, kept)
 
     def where(self, mask: NDArray[np.bool_]) -> FrameRows:
@@ -133,6 +136,12 @@ class FrameRows(Columnar):
         while start < len(self):
             yield from self._make(self if len(self) <= 32 else self._slice(start, size))
             start, size = start + size, min(size * 16, BATCH)
+
+
+def comparable(series: pl.Series) -> Any:
+    """Numbers without nulls as an array, which costs nothing and saves planning a query."""
+    is_plain = series.dtype in (pl.Int64, pl.Float64) and not series.has_nulls()
+    return series.to_numpy() if is_plain else series
 
 
 def places_in(mask: NDArray[np.bool_]) -> pl.Series:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import reduce
+from operator import and_, ge, le
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from laurus_dsl.execute.frames import key_for
+from laurus_dsl.execute.frames import comparable, key_for
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.matching import value_test
@@ -58,20 +59,21 @@ def column_mask(frame: pl.DataFrame, leaf: q.Leaf) -> Mask:
 
 
 def _item_mask(series: pl.Series, leaf: q.Leaf) -> Mask:
-    found, kind = series.is_not_null(), leaf.field.kind
     if isinstance(leaf, q.Range):
-        low, high = leaf.low, leaf.high
-        if kind == FieldType.DATETIME:  # From nanoseconds to the column's microseconds.
-            series = series.to_physical()
-            low = low and max(-_LONG, min(_LONG, -(-low // 1000)))
-            high = high and max(-_LONG, min(_LONG, high // 1000))
-        if low is not None:
-            found &= series >= low
-        if high is not None:
-            found &= series <= high
+        found = _in_range(series, leaf)
     elif isinstance(leaf, q.Exists):
-        found = found & (series != "") if kind == FieldType.TEXT else found
+        found = series != "" if leaf.field.kind == FieldType.TEXT else series.is_not_null()
     else:
-        passing = list(filter(value_test(leaf), series.drop_nulls().unique().to_list()))
-        found &= series.is_in(passing)
-    return found.to_numpy()
+        found = series.is_in(list(filter(value_test(leaf), series.drop_nulls().unique().to_list())))
+    return found.fill_null(False).to_numpy() if isinstance(found, pl.Series) else found
+
+
+def _in_range(series: pl.Series, leaf: q.Range) -> pl.Series | Mask:
+    low, high = leaf.low, leaf.high
+    if leaf.field.kind == FieldType.DATETIME:  # From nanoseconds to the column's microseconds.
+        series = series.to_physical()
+        low = low and max(-_LONG, min(_LONG, -(-low // 1000)))
+        high = high and max(-_LONG, min(_LONG, high // 1000))
+    values = comparable(series)
+    tests = [test(values, bound) for test, bound in ((ge, low), (le, high)) if bound is not None]
+    return reduce(and_, tests) if tests else series.is_not_null()

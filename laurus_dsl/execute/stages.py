@@ -4,10 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import batched
 
+import numpy as np
 import polars as pl
 
 from laurus_dsl.execute.aggregation import stats, top
-from laurus_dsl.execute.frames import BATCH, CHUNK, PLACE, FrameRows, column, key_for, to_frame
+from laurus_dsl.execute.frames import (
+    BATCH,
+    CHUNK,
+    PLACE,
+    FrameRows,
+    column,
+    comparable,
+    key_for,
+    places_in,
+    to_frame,
+)
 from laurus_dsl.execute.masks import column_mask, has_column_test, query_mask
 from laurus_dsl.execute.rows import Row, key_of
 from laurus_dsl.execute.streaming import matching_rows
@@ -83,10 +94,13 @@ def _contenders(frame: pl.DataFrame, key: SortKey, wanted: int) -> pl.Series:
     values = (frame.select(_value(key)) if key.field.multi_valued else frame).to_series()
     if values.count() < wanted:
         return pl.int_range(len(values), dtype=pl.UInt32, eager=True)
-    values = values.to_physical()
-    if key.descending:
-        return (values >= values.top_k(wanted).min()).arg_true()
-    return (values <= values.bottom_k(wanted).max()).arg_true()
+    numbers = comparable(values.to_physical())
+    if isinstance(numbers, pl.Series):
+        last = numbers.top_k(wanted).min() if key.descending else numbers.bottom_k(wanted).max()
+        return (numbers >= last if key.descending else numbers <= last).arg_true()
+    place = -wanted if key.descending else wanted - 1
+    last = np.partition(numbers, place)[place]
+    return places_in(numbers >= last if key.descending else numbers <= last)
 
 
 def _where(rows: FrameRows, query: q.Node) -> Iterator[Row]:

@@ -55,8 +55,9 @@ def top_columns(fields: Iterable[Field]) -> list[Field]:
     """The columns of `top`. Values of different types are compared as text."""
     first, *others = fields
     value = derived_column("value", first)
+    mixed = replace(keyword_column("value"), options={"mixed": True})
     alike = all(derived_column("value", each) == value for each in others)
-    return [keyword_column("field"), value if alike else keyword_column("value"), COUNT]
+    return [keyword_column("field"), value if alike else mixed, COUNT]
 
 
 def document_fields(schema: Schema, has_distance: bool) -> list[Field]:

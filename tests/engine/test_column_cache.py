@@ -8,7 +8,7 @@ import laurus
 import pytest
 
 from laurus_dsl import connect
-from laurus_dsl.engines.laurus.cache import keeper, sources
+from laurus_dsl.engines.laurus.cache import columns, keeper, sources
 from laurus_dsl.engines.laurus.cache.files import FOLDER
 from support.generated import Queries, fill
 
@@ -71,10 +71,10 @@ def test_answers_are_the_same_with_and_without_it(tmp_path, monkeypatch):
             assert with_it == without
 
 
-def test_it_follows_our_writes_without_a_scan(directory, monkeypatch):
+def test_it_follows_our_writes_without_being_built_again(directory, monkeypatch):
     with connect(directory) as index:
         assert index.search("t:hunt*").hits[0].fields["g"] == {"lat": 1, "lon": 2}
-        monkeypatch.setattr(index.engine.backend, "scan", None)
+        monkeypatch.setattr(columns.Columns, "of", None)
         for n in range(25):
             index.put_document(f"d{n}", {"t": f"other{n}"})
             index.commit()

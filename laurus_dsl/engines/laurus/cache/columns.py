@@ -101,6 +101,9 @@ class Columns:
         found = query_mask(query, len(self), self._leaf_mask)
         return found if self._live is None else found & self._live
 
+    def count(self, found: Mask) -> int:
+        return int(np.count_nonzero(found))
+
     def rows(self, found: Mask, look_up: Callable[[str], list[Document]]) -> FrameRows:
         """`look_up` gives the chunks of an id, for documents that are too big to keep here."""
         points = [f.name for f in self.schema.fields.values() if f.kind in _POINTS]
@@ -140,7 +143,7 @@ class Columns:
         found: Mask = reduce(np.logical_and, masks)
         if len(masks) > 1:  # The words are all there. Their order is still to be seen.
             places = np.flatnonzero(found)
-            values = self.frame[key_for(leaf.field)].gather(places).to_list()
+            values = self.frame[key_for(leaf.field)][places].to_list()
             found[places] = [bool(held) for held in map(value_test(leaf), values)]
         return found
 

@@ -1,15 +1,20 @@
 """When the column cache is built, updated, saved and thrown away."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from laurus_dsl.engines.laurus.backend import Backend
 from laurus_dsl.engines.laurus.cache.files import CacheFiles
-from laurus_dsl.execute.rows import Row
-from laurus_dsl.plan.tree import EVERYTHING
+from laurus_dsl.engines.laurus.lowering.clauses import lower_node
+from laurus_dsl.engines.laurus.lowering.leaves import Target
+from laurus_dsl.execute.rows import Document, Row
+from laurus_dsl.plan.tree import EVERYTHING, Native, any_of, unscored
+from laurus_dsl.schema.fields import ID_FIELD
+from laurus_dsl.semantics import query as q
 
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.cache.columns import Columns
@@ -20,6 +25,7 @@ FEWEST_DOCUMENTS = 2_000
 #: a tenth of what building takes, so a connection that asks once never pays.
 _PATIENCE = 1.5e-6
 _PATIENCE_TO_LOAD = 0.02
+_IDS_PER_REQUEST = 250
 
 
 class Gain(Enum):
@@ -108,9 +114,25 @@ class ColumnCache:
     def _catch_up(self) -> None:
         self._drop_if_stale()
         if self._columns is not None and self._written:
-            chunks = {id: self._backend.get_documents(id) for id in self._written}
+            chunks = self._chunks_of(self._written)
             self._columns = self._columns.updated(chunks)
             self._written = set()
+
+    def _chunks_of(self, ids: Collection[str]) -> dict[str, list[Document]]:
+        """Ids that can be searched for are, since one request costs as much as many hits."""
+        backend, schema = self._backend, self._backend.get_schema()
+        chunks: dict[str, list[Document]] = {id: [] for id in ids}
+        clauses = []
+        for id in ids:
+            clause = lower_node(q.Term(0, 0, ID_FIELD, id), Target(schema, []))
+            if isinstance(clause, Native):
+                clauses.append(clause)
+            else:
+                chunks[id] = backend.get_documents(id)
+        for batch in batched(clauses, _IDS_PER_REQUEST, strict=False):
+            for row in backend.scan(unscored(any_of(batch)), schema):
+                chunks[row.id].append(row.document)
+        return chunks
 
     def _drop_if_stale(self) -> None:
         if self._columns is not None:

@@ -15,7 +15,7 @@ from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.stages import SortKey
 
 _BY_ID = [SortKey(ID_FIELD, False)]
-_FIRST = 16
+_FIRST = 32
 
 
 def ranked(columns: Columns, query: q.Node, rows: FrameRows) -> Iterator[Row]:

@@ -51,6 +51,9 @@ class FromColumns(Source, frozen=True):
         if is_scan or (columns := _columns(run, self.gain)) is None:
             return chain(*_timed(run, self.uncached, 1))
         found = columns.matches(self.query)
+        if self.then and isinstance(count := self.then[0], s.Count):
+            counted = Scored("", 0.0, {count.name: columns.count(found)})
+            return run.execute(self.then[1:], iter([counted]))
         return run.execute(self.then, columns.rows(found, run.engine.get_documents))
 
 
