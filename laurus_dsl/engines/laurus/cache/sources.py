@@ -33,7 +33,7 @@ _UNLISTED = (q.Pattern, q.Regex, q.KeywordRange)
 
 
 class FromColumns(Source, frozen=True):
-    """The matches of `query` in no order, through the steps `then`. Or else the steps `uncached`."""
+    """The matches of `query` in no order, through the steps `then`. Or else `uncached`."""
 
     query: q.Node
     then: Sequence[s.Step]
@@ -51,6 +51,9 @@ class FromColumns(Source, frozen=True):
         if is_scan or (columns := _columns(run, self.gain)) is None:
             return chain(*_timed(run, self.uncached, 1))
         found = columns.matches(self.query)
+        if self.then and isinstance(count := self.then[0], s.Count):
+            counted = Scored("", 0.0, {count.name: columns.count(found)})
+            return run.execute(self.then[1:], iter([counted]))
         return run.execute(self.then, columns.rows(found, run.engine.get_documents))
 
 
@@ -149,7 +152,7 @@ def _columns(run: Run[Reader], gain: Gain) -> Columns | None:
 def _timed(
     run: Run[Reader], steps: Sequence[s.Step], count: int
 ) -> tuple[list[Row], Iterator[Row]]:
-    """The first rows of `steps`, and the rest. The time for the first goes toward building the cache."""
+    """The first rows of `steps`, whose time goes toward building the cache, and the rest."""
     start, rows = perf_counter(), run.execute(steps)
     first = list(islice(rows, count))
     if run.reader.cache:
