@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Embedder = Callable[[Sequence[str]], Sequence[Sequence[float]]]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Starts the record of a model that follows its published configuration.
+_PUBLISHED = "published:"
 _EXTRA_MODULES = ("onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -25,35 +27,64 @@ def extra_installed() -> bool:
 
 
 class Model:
-    """An ONNX sentence-embedding model that is fetched and loaded when first called."""
+    """An ONNX sentence-embedding model that is fetched and loaded when first called.
 
-    def __init__(self, name: str) -> None:
-        #: The hub name or the folder's full path, by which an index remembers this model.
-        self.model = os.path.realpath(name) if os.path.isdir(name) else name
+    It follows the model's published configuration. Without `published` it embeds as version 0.1
+    did, for the indexes that hold such vectors.
+    """
+
+    def __init__(self, name: str, *, published: bool = True) -> None:
+        #: The hub name or the folder's full path.
+        self.name = os.path.realpath(name) if os.path.isdir(name) else name
+        #: What an index records, to embed in the same way later.
+        self.model = _PUBLISHED + self.name if published else self.name
+        #: How many passages so far were longer than the model reads.
+        self.texts_cut = 0
+        self._published = published
         self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
+        self._lock = threading.Lock()
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
+        """Embed passages: the text of documents."""
         if isinstance(texts, str):
             raise UsageError("An embedder takes a list of texts, not one text.")
-        return self._loaded().encode(texts) if texts else []
+        if not texts:
+            return []
+        encoder = self._loaded()
+        vectors, cut = encoder.encode(texts, encoder.configuration.passage_prompt)
+        with self._lock:
+            self.texts_cut += cut
+        return vectors
+
+    def embed_queries(self, texts: Sequence[str]) -> list[list[float]]:
+        encoder = self._loaded()
+        return encoder.encode(texts, encoder.configuration.query_prompt)[0]
+
+    def fits(self, passage: str) -> bool:
+        """Whether the model reads all of `passage`."""
+        encoder = self._loaded()
+        return encoder.fits(passage, encoder.configuration.passage_prompt)
+
+    @property
+    def most_tokens(self) -> int:
+        return self._loaded().most_tokens
 
     def __repr__(self) -> str:
-        return f"Model({self.model!r})"
+        return f"Model({self.name!r}{'' if self._published else ', published=False'})"
 
     def _loaded(self) -> Encoder:
-        with self._loading:
+        with self._lock:
             if self._encoder is None:
                 if not extra_installed():
                     raise UsageError(
-                        f"Embedding text with {quoted(self.model, 200)} needs the `embed` extra. "
+                        f"Embedding text with {quoted(self.name, 200)} needs the `embed` extra. "
                         'In a clone of laurus-dsl, run: pip install ".[embed]"'
                     )
                 # Or, from its import on, ONNX Runtime reports on its use to Microsoft.
                 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
                 from laurus_dsl.onnx_encoder import Encoder
 
-                self._encoder = Encoder(self.model)
+                self._encoder = Encoder(self.name, published=self._published)
             return self._encoder
 
 
@@ -65,6 +96,16 @@ def source_text(values: Iterable[object]) -> str | None:
 def load_model(name: str) -> Model:
     """The embedder for a Hugging Face model name or a local folder."""
     return Model(name)
+
+
+def model_name(record: str) -> str:
+    """The hub name or folder in what an index records of a model."""
+    return record.removeprefix(_PUBLISHED)
+
+
+def recorded_model(record: str) -> Model:
+    """The embedder that gives vectors comparable to those of an index with this record."""
+    return Model(model_name(record), published=record.startswith(_PUBLISHED))
 
 
 def named_embedders(options: Iterable[str]) -> dict[str, Embedder]:

@@ -27,7 +27,7 @@ def test_nothing_heavy_is_imported_before_the_first_text():
 def test_named_embedders_share_a_model():
     embedders = named_embedders(["a=org/one", "b = org/one", "c=org/two"])
     assert embedders["a"] is embedders["b"]
-    assert (embedders["a"].model, embedders["c"].model) == ("org/one", "org/two")
+    assert (embedders["a"].name, embedders["c"].name) == ("org/one", "org/two")
 
 
 @pytest.mark.parametrize("options", [["org/one"], ["a="], ["=org/one"], ["a=x", "a=y"]])
