@@ -10,12 +10,19 @@ from laurus_dsl.display.problems import print_lines
 from laurus_dsl.display.progress import progress_bar
 from laurus_dsl.display.records import print_json
 from laurus_dsl.errors import UsageError
-from laurus_dsl.loading import LoadOptions, load_stream, open_data
+from laurus_dsl.loading import LoadOptions, load_files
+from laurus_dsl.loading.load import stream_input
 from laurus_dsl.schema.model import Schema
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="JSON Lines, JSON, CSV or TSV; - for stdin")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="JSON Lines, JSON, GeoJSON, CSV, TSV, Parquet or Excel, or a folder of Markdown and "
+        "text files; - for stdin",
+    )
     add_index_options(parser, schema=True)
     add_load_options(parser)
 
@@ -40,6 +47,24 @@ def add_load_options(parser: argparse.ArgumentParser) -> None:
     ):
         columns.add_argument(option, action="append", default=[], metavar=shape, help=job)
     reading = parser.add_argument_group("reading")
+    reading.add_argument("--format", metavar="EXTENSION", help="such as csv or jsonl.gz")
+    reading.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the first)")
+    reading.add_argument("--columns", metavar="A,B", help="the names for a table with no header")
+    reading.add_argument(
+        "--quotes", choices=("csv", "text"), help="in TSV: quotes enclose cells, or are text"
+    )
+    reading.add_argument(
+        "--max-unpacked",
+        type=int,
+        default=LoadOptions().max_unpacked,
+        metavar="MB",
+        help="the most that a compressed file may unpack to (default: %(default)s)",
+    )
+    reading.add_argument(
+        "--prune",
+        action="store_true",
+        help="delete the documents of a folder's files that are gone",
+    )
     reading.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
     reading.add_argument("--dates", choices=("dmy", "mdy"), help="the order of day and month")
     reading.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
@@ -56,6 +81,7 @@ def load_options(args: argparse.Namespace, schema: Schema | None = None) -> Load
         "points": {name: text.split(",") for name, text in _pairs(args.point, "--point").items()},
         "embed": {name: text.split(",") for name, text in _pairs(args.embed, "--embed").items()},
         "rename": _pairs(args.rename, "--rename"),
+        "columns": [name.strip() for name in args.columns.split(",")] if args.columns else (),
     }
     return LoadOptions(**{name: given[name] for name in LoadOptions.__struct_fields__})
 
@@ -73,15 +99,13 @@ def _pairs(given: list[str], option: str) -> dict[str, str]:
 
 def run(args: argparse.Namespace) -> int:
     options = load_options(args, Schema.from_file(args.schema) if args.schema else None)
-    piped = args.file == "-"
+    files = [
+        stream_input(sys.stdin.buffer, "standard input") if name == "-" else name
+        for name in args.files
+    ]
     try:
-        with (
-            sys.stdin.buffer if piped else open_data(args.file) as stream,
-            required_index(args) as index,
-            progress_bar() as progress,
-        ):
-            name = "standard input" if piped else args.file
-            report = load_stream(index, stream, name, options, progress)
+        with required_index(args) as index, progress_bar() as progress:
+            report = load_files(index, files, options, progress)
     except KeyboardInterrupt as interrupt:
         print_lines(getattr(interrupt, "__notes__", ()), "yellow")
         raise

@@ -20,6 +20,26 @@ class Batch(NamedTuple):
     columns: dict[str, list[Any]]
 
 
+class Dialect(NamedTuple):
+    """How a format writes its columns and values."""
+
+    #: Whether values have types of their own, as in JSON, where "7" is text.
+    typed: bool
+    #: Headers are capitalised for looks, so only keys keep their letter case in fields' names.
+    has_header: bool
+    separator: str | None = None
+
+
+RECORDS = Dialect(typed=True, has_header=False)
+
+
+def no_room(error: OSError) -> UnavailableError:
+    return UnavailableError(
+        f"Cannot keep the rows in a temporary file: {error.strerror}. "
+        "Set TMPDIR to a directory with room."
+    )
+
+
 def too_long(line: int) -> DocumentError:
     return DocumentError(f"line {line}: a row may have at most {LONGEST_ROW:,} characters.")
 
@@ -41,21 +61,32 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(max_size=4 << 20)  # noqa: SIM115
-        self._sizes: list[int] = []
+        #: Where each value starts, and where the last one ends.
+        self._offsets = [0]
 
     def append(self, value: Any) -> None:
         try:
-            self._sizes.append(self._file.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
+            self._file.seek(self._offsets[-1])
+            pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+            self._offsets.append(self._file.tell())
         except OSError as error:
-            raise UnavailableError(
-                f"Cannot keep the rows in a temporary file: {error.strerror}. "
-                "Set TMPDIR to a directory with room."
-            ) from None
+            raise no_room(error) from None
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
 
     def __iter__(self) -> Iterator[Any]:
-        self._file.seek(0)
-        for size in self._sizes:
-            yield pickle.loads(self._file.read(size))
+        return self.since(0)
+
+    def since(self, first: int) -> Iterator[Any]:
+        """The values from number `first` to the last that there is when iteration starts."""
+        yield from self.part(range(first, len(self)))
+
+    def part(self, numbers: range) -> Iterator[Any]:
+        for number in numbers:
+            start, end = self._offsets[number : number + 2]
+            self._file.seek(start)
+            yield pickle.loads(self._file.read(end - start))
 
     def close(self) -> None:
         self._file.close()

@@ -7,6 +7,7 @@ from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.loading.names import LATITUDES, LONGITUDES, folded
 from laurus_dsl.loading.options import DateOrder, DecimalMark, LoadOptions
+from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import Profile, Spellings
 
 
@@ -17,10 +18,10 @@ class Conventions:
         self,
         profiles: Mapping[str, Profile],
         options: LoadOptions,
-        source: str,
+        report: LoadReport,
         separator: str | None,
     ) -> None:
-        self._profiles, self._options, self._source = profiles, options, source
+        self._profiles, self._options, self._report = profiles, options, report
         self._separator = separator
 
     def decimal_mark(self, column: str) -> DecimalMark:
@@ -45,8 +46,8 @@ class Conventions:
         if cell := own.ambiguous_comma or own.ambiguous:
             first, second = (f"{own.read(cell.text, c)} ({option} {c})" for c in own.choices)
             raise DocumentError(
-                f"{self._source}, line {cell.line}: {quoted(cell.text)} in {quoted(column)} "
-                f"could be {first} or {second}. Say which with that option."
+                f"{self._report.source}, {self._report.unit} {cell.line}: {quoted(cell.text)} in "
+                f"{quoted(column)} could be {first} or {second}. Say which with that option."
             )
         return next(iter(own.evidence), own.choices[0])
 

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Callable, Sequence
+from operator import is_not
 from typing import Any
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE
 from laurus_dsl.loading.conventions import Conventions
+from laurus_dsl.loading.geojson import without_altitude
 from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import PLAIN_DECIMAL, PLAIN_INTEGER
 from laurus_dsl.nesting import NestingError, parse_json
 from laurus_dsl.schema.dates import iso_date
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.numbers import exact_number, plain_number
+from laurus_dsl.schema.types import FieldType
 
 #: What is wrong with rows of a batch, by position.
 type Faults = dict[int, str]
@@ -28,7 +31,15 @@ def converter(column: str, field: Field, conventions: Conventions, report: LoadR
     if reading is None:
         return lambda values, faults: values
     read, noun = reading
+    if field.kind == FieldType.GEO:
+        cells = _cell_reader(column, read, noun, report)
+        return lambda values, faults: _without_altitudes(column, cells(values, faults), report)
+    return _cell_reader(column, read, noun, report)
 
+
+def _cell_reader(
+    column: str, read: Callable[[str], Any], noun: str, report: LoadReport
+) -> Converter:
     def convert(values: list[Any], faults: Faults) -> list[Any]:
         if str not in map(type, values):
             return values
@@ -59,10 +70,10 @@ def _reading(
     column: str, field: Field, conventions: Conventions
 ) -> tuple[Callable[[str], Any], str] | None:
     """How to read one cell, giving None for a bad one, and what a good one is."""
-    if field.kind in ("Integer", "Float"):
+    if field.kind in (FieldType.INTEGER, FieldType.FLOAT):
         mark = conventions.decimal_mark(column)
         quick, is_plain = int, PLAIN_INTEGER
-        if field.kind == "Float" and mark == "point":
+        if field.kind == FieldType.FLOAT and mark == "point":
             quick, is_plain = float, PLAIN_DECIMAL  # type: ignore[assignment]
 
         def number(text: str) -> Any:
@@ -74,7 +85,7 @@ def _reading(
             return None if plain is None else exact_number(plain)
 
         return number, "a number" if mark == "point" else "a number with a decimal comma"
-    if field.kind == "DateTime":
+    if field.kind == FieldType.DATETIME:
         order = conventions.date_order(column)
         example = "31/01/2024" if order == "dmy" else "01/31/2024"
 
@@ -83,11 +94,11 @@ def _reading(
             return int(text) if is_epoch_seconds else iso_date(text.strip(), order)
 
         return date, f"a date such as 2024-01-31 or {example}"
-    if field.kind == "Boolean":
+    if field.kind == FieldType.BOOLEAN:
         return lambda text: LOOSE_BOOLEANS.get(text.strip().lower()), "true or false"
-    if field.kind == "Geo":
+    if field.kind == FieldType.GEO:
         return _point, 'a point such as {"lat": 35.5, "lon": 139.8}'
-    if field.kind == "Geo3d":
+    if field.kind == FieldType.GEO3D:
         return _json_object, 'a point such as {"lat": 35.5, "lon": 139.8, "alt": 10}'
     if field.is_vector:
         return _vector, "a JSON list of numbers"
@@ -106,6 +117,13 @@ def _point(text: str) -> Any:
     return text if "." in text or " " in text else None
 
 
+def _without_altitudes(column: str, points: list[Any], report: LoadReport) -> list[Any]:
+    flat = [without_altitude(point) if type(point) is dict else point for point in points]
+    if dropped := sum(map(is_not, flat, points, strict=True)):
+        report.tallies[f"Left out the altitude in {quoted(column)}, which is 2D"] += dropped
+    return flat
+
+
 def _vector(text: str) -> Any:
     """A vector, or else text to embed."""
     is_list = text.startswith("[") and text[1:].lstrip()[:1] in "-0123456789"
@@ -118,7 +136,7 @@ def _texts(column: str, values: list[Any], report: LoadReport) -> list[Any]:
     texts = values.copy()
     for position, value in enumerate(values):
         if isinstance(value, list | dict):
-            texts[position] = json.dumps(value, ensure_ascii=False)
+            texts[position] = json.dumps(value, ensure_ascii=False, default=str)
             report.tallies[f"Stored lists or objects in {quoted(column)} as JSON text"] += 1
     return texts
 
@@ -126,7 +144,7 @@ def _texts(column: str, values: list[Any], report: LoadReport) -> list[Any]:
 def points(
     columns: Sequence[str],
     parts: Sequence[list[Any]],
-    kind: str,
+    kind: FieldType,
     faults: Faults,
     report: LoadReport,
 ) -> list[Any]:
@@ -138,7 +156,7 @@ def points(
             if lat is not lon:
                 missing = columns[lat is not None]
                 faults.setdefault(position, f"Half a point: {quoted(missing)} has no value.")
-        elif kind == "Geo":
+        elif kind == FieldType.GEO:
             made.append((lat, lon))
         else:
             if altitude == [None]:

@@ -9,6 +9,7 @@ from laurus_dsl.loading.cells import NO_VALUE
 from laurus_dsl.loading.names import words
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Field, read_field
+from laurus_dsl.schema.types import FieldType
 
 # By a column name's last word.
 _DIGIT_CODES = {
@@ -29,10 +30,25 @@ _NEARLY_A_NUMBER = re.compile(
 _NEARLY_A_DATE = re.compile(r"\d\d?/\d\d?/\d\d").fullmatch
 
 
-def new_field(name: str, kind: str, **options: Any) -> Field:
-    if kind == "keyword":
-        kind, options = "Text", {"analyzer": "keyword"}
-    return read_field(name, {kind: options}, {})
+def new_field(name: str, kind: FieldType, **options: Any) -> Field:
+    return read_field(name, {kind.value: options}, {})
+
+
+def keyword_field(name: str) -> Field:
+    return new_field(name, FieldType.TEXT, analyzer="keyword")
+
+
+def widened(first: Field, second: Field) -> Field:
+    """A field that holds the values of both, which were inferred from different files."""
+    kinds = {first.kind, second.kind}
+    if first.label == second.label or first.is_vector or second.is_vector:
+        return first
+    if kinds in ({FieldType.INTEGER, FieldType.FLOAT}, {FieldType.GEO, FieldType.GEO3D}):
+        return new_field(
+            first.name, FieldType.FLOAT if FieldType.FLOAT in kinds else FieldType.GEO3D
+        )
+    is_prose = first.is_analysed or second.is_analysed or kinds & {FieldType.GEO, FieldType.GEO3D}
+    return new_field(first.name, FieldType.TEXT) if is_prose else keyword_field(first.name)
 
 
 def infer_field(name: str, profile: Profile, decimal_mark: Callable[[], str]) -> Field:
@@ -40,32 +56,36 @@ def infer_field(name: str, profile: Profile, decimal_mark: Callable[[], str]) ->
     named = words(name) or [""]
     shapes = profile.shapes
     if shapes and not profile.has_text:
-        if shapes <= {"Integer", "Float"}:
-            return new_field(name, _number_kind(profile, whole="Float" not in shapes))
-        shape = next(iter(shapes)) if len(shapes) == 1 else "JSON"
+        if shapes <= {FieldType.INTEGER, FieldType.FLOAT}:
+            return _number_field(name, profile, whole=FieldType.FLOAT not in shapes)
+        if shapes == {FieldType.GEO, FieldType.GEO3D}:
+            return new_field(name, FieldType.GEO3D)
+        shape = next(iter(shapes)) if len(shapes) == 1 else None
         if isinstance(shape, int):
             if named[-1] in _VECTORS or (profile.has_fractions and shape > 4):
-                return new_field(name, "Flat", dimension=shape)
-        elif shape != "JSON":
+                return new_field(name, FieldType.FLAT, dimension=shape)
+        elif shape is not None:
             return new_field(name, shape)
     elif profile.has_text and not shapes:
         if profile.all_booleans and not profile.typed:
-            return new_field(name, "Boolean")
+            return new_field(name, FieldType.BOOLEAN)
         if profile.dates.fits:
-            return new_field(name, "DateTime")
+            return new_field(name, FieldType.DATETIME)
         if profile.numbers.fits and not profile.typed:
             if profile.has_codes or _DIGIT_CODES & {named[-1], "".join(named)} or "postal" in named:
-                return new_field(name, "keyword")
+                return keyword_field(name)
             whole = decimal_mark() not in profile.fractional
-            return new_field(name, _number_kind(profile, whole=whole))
-    is_prose = not shapes <= {"Integer", "Float", "Boolean"} or _is_prose(named[-1], profile)
-    return new_field(name, "Text" if is_prose else "keyword")
+            return _number_field(name, profile, whole=whole)
+    is_prose = not shapes <= {FieldType.INTEGER, FieldType.FLOAT, FieldType.BOOLEAN} or _is_prose(
+        named[-1], profile
+    )
+    return new_field(name, FieldType.TEXT) if is_prose else keyword_field(name)
 
 
-def _number_kind(profile: Profile, *, whole: bool) -> str:
+def _number_field(name: str, profile: Profile, *, whole: bool) -> Field:
     if profile.largest >= (2**63 if whole else 2**53):
-        return "keyword"
-    return "Integer" if whole else "Float"
+        return keyword_field(name)
+    return new_field(name, FieldType.INTEGER if whole else FieldType.FLOAT)
 
 
 def _is_prose(last_word: str, profile: Profile) -> bool:
@@ -82,13 +102,13 @@ def _is_prose(last_word: str, profile: Profile) -> bool:
     return spaced * 5 > len(sample) or (spaced + wordy) * 2 > len(sample)
 
 
-def why_text(field: Field, profile: Profile) -> str | None:
+def why_text(field: Field, profile: Profile, unit: str) -> str | None:
     """Why a column that looks like numbers or dates became text."""
-    if field.kind != "Text" or not profile.has_text:
+    if field.kind != FieldType.TEXT or not profile.has_text:
         return None
     start = f"{quoted(field.name)} is stored as text, because"
     if profile.typed and profile.numbers.fits and not profile.has_codes:
-        return f"{start} its numbers are in quotes."
+        return f"{start} its numbers are in quotes or typed as text."
     if profile.largest >= 2**53 and profile.numbers.fits:
         return f"{start} its numbers are too long to keep exactly."
     for noun, seen, nearly in (
@@ -100,8 +120,8 @@ def why_text(field: Field, profile: Profile) -> str | None:
             seen.balance >= 0 or near * 2 > len(profile.sample) or len(profile.shapes) == 1
         ):
             line, text = seen.unreadable
-            return f"{start} {quoted(text)} on line {line} cannot be read as a {noun}."
+            return f"{start} {quoted(text)} on {unit} {line} cannot be read as a {noun}."
         if not seen.unreadable and not seen.fits:
-            ways = (f"{quoted(text)} on line {line}" for line, text in seen.evidence.values())
+            ways = (f"{quoted(text)} on {unit} {line}" for line, text in seen.evidence.values())
             return f"{start} its {noun}s are written two ways: {' and '.join(ways)}."
     return None

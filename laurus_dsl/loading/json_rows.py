@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, TextIO
 
@@ -17,53 +17,60 @@ from laurus_dsl.loading.batches import (
     check_width,
     too_long,
 )
-from laurus_dsl.loading.names import LATITUDES, LONGITUDES
+from laurus_dsl.loading.geojson import (
+    Features,
+    is_collection,
+    is_feature,
+    point_kind,
+    require_wgs84,
+)
 from laurus_dsl.loading.report import LoadReport
-from laurus_dsl.nesting import NestingError, parse_json, parse_json_at
+from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_json_at
+from laurus_dsl.schema.fields import Field
 
 type Value = tuple[int, Any, int]  # Its first line, the value, and its length in characters.
 
+#: How much of its first line tells what a file holds.
+PEEK = 1 << 16
 _CHUNK = 1 << 18
 _SPACE = re.compile(r"[ \t\r\n]*")
 _WRAPPERS = {"fields": {"id", "fields"}, "document": {"id", "score", "distance", "document"}}
-
-
-def point_kind(value: dict[str, Any]) -> str | None:
-    """The type of field that an object is a point of, if it is one."""
-    keys = value.keys()
-    if keys == {"type", "coordinates"} and value["type"] == "Point":
-        coordinates = value["coordinates"]
-        return {2: "Geo", 3: "Geo3d"}.get(len(coordinates)) if type(coordinates) is list else None
-    if keys == {"x", "y", "z"}:
-        return "Geo3d"
-    if keys & LATITUDES and keys & LONGITUDES:
-        if len(keys) == 2:
-            return "Geo"
-        if len(keys) == 3 and keys & {"alt", "altitude"}:
-            return "Geo3d"
-    return None
+# An object with none of these keys is a row as it stands.
+_TELLING_KEYS = frozenset({*_WRAPPERS, "results", "features", "geometry"})
+_may_be_collection = re.compile(r'"FeatureCollection"|"features"\s*:\s*\[\s*\{').search
 
 
 def json_batches(
-    start: str, line: int, text: TextIO, declared: Collection[str], report: LoadReport
+    start: str, line: int, text: TextIO, declared: Mapping[str, Field], report: LoadReport
 ) -> Iterator[Batch]:
     """`start` is what has been read of line `line`. Objects in `declared` fields stay whole."""
+    features = Features(declared, report)
     lines: list[int] = []
     rows: list[dict[str, Any]] = []
     size = 0
     for number, value, length in _values(start, line, text, report):
         size += length
-        for record in value["results"] if _is_search_output(value) else (value,):
+        is_plain = type(value) is dict and _TELLING_KEYS.isdisjoint(value)
+        for record in (value,) if is_plain else _records(value):
             try:
-                rows.append(_row(record, declared))
+                if not is_plain:
+                    record = features.record(record) if is_feature(record) else _unwrapped(record)
+                rows.append(flat_row(record, declared))
             except DocumentError as error:
                 report.refuse(number, str(error))
                 continue
             lines.append(number)
             if len(rows) >= BATCH_ROWS or size > BATCH_CHARACTERS:
-                yield _batch(lines, rows)
+                yield batch_of(lines, rows)
                 lines, rows, size = [], [], 0
-    yield _batch(lines, rows)
+    yield batch_of(lines, rows)
+
+
+def _records(value: Any) -> Iterable[Any]:
+    if is_collection(value):
+        require_wgs84(value)
+        return list(value["features"])
+    return value["results"] if _is_search_output(value) else (value,)
 
 
 def _is_search_output(value: Any) -> bool:
@@ -72,13 +79,13 @@ def _is_search_output(value: Any) -> bool:
     return type(hits) is list and all(type(hit) is dict and "document" in hit for hit in hits)
 
 
-def _batch(lines: list[int], rows: list[dict[str, Any]]) -> Batch:
+def batch_of(lines: list[int], rows: list[dict[str, Any]]) -> Batch:
     names = dict.fromkeys(chain.from_iterable(rows))
     check_width(len(names))
     return Batch(lines, {name: [row.get(name) for row in rows] for name in names})
 
 
-def _row(record: Any, declared: Collection[str]) -> dict[str, Any]:
+def _unwrapped(record: Any) -> dict[str, Any]:
     if type(record) is not dict:
         raise DocumentError('A row must be a JSON object, such as {"id": "1", "title": "…"}.')
     for key, keys in _WRAPPERS.items():
@@ -86,10 +93,14 @@ def _row(record: Any, declared: Collection[str]) -> dict[str, Any]:
             fields = record[key]
             if "id" in record:
                 fields["_id"] = record["id"]
-            record = fields
-            break
+            return fields  # type: ignore[no-any-return]
+    return record
+
+
+def flat_row(record: dict[str, Any], declared: Collection[str]) -> dict[str, Any]:
+    """`record` with a dotted key for each value of its nested objects."""
     if dict not in map(type, record.values()):
-        return record  # type: ignore[no-any-return]
+        return record
     row: dict[str, Any] = {}
     _flatten(record, "", declared, row)
     return row
@@ -109,7 +120,8 @@ def _flatten(
 
 
 def _values(start: str, line: int, text: TextIO, report: LoadReport) -> Iterator[Value]:
-    if start.lstrip().startswith("{"):
+    # A feature collection is often one huge line, which must not be read whole.
+    if start.lstrip().startswith("{") and (len(start) < PEEK or not _may_be_collection(start)):
         if not start.endswith(("\n", "\r")):
             start += text.readline(LONGEST_ROW)
         if _is_whole(start):
@@ -160,21 +172,68 @@ class _Stream:
         self._decode = json.JSONDecoder().raw_decode
 
     def __iter__(self) -> Iterator[Value]:
+        first = True
         while following := self._peek():
-            if following != "[":
+            if following == "[":
+                for _ in self._items("]"):
+                    yield self._value()
+            elif following == "{" and first:
+                yield from self._object()
+            else:
                 yield self._value()
-                continue
+            first = False
+
+    def _items(self, closing: str) -> Iterator[None]:
+        """Stops before each item of the array or object that opens here, for it to be read."""
+        self._position += 1
+        while self._peek() != closing:
+            yield
+            following = self._peek()
+            if following == ",":
+                self._position += 1
+            elif following != closing:
+                noun = "array" if closing == "]" else "object"
+                raise DocumentError(
+                    f"line {self._line}: the {noun} needs a comma or its closing bracket here."
+                )
+        self._position += 1
+
+    def _object(self) -> Iterator[Value]:
+        """The object that opens here. The features of a collection come first, one at a time."""
+        line, size = self._line, 0
+        members: dict[str, Any] = {}
+        for _ in self._items("}"):
+            _, key, _ = self._value()
+            if type(key) is not str or self._peek() != ":":
+                raise DocumentError(f'line {self._line}: Not valid JSON: expecting "key": value.')
             self._position += 1
-            while self._peek() != "]":
-                yield self._value()
-                following = self._peek()
-                if following == ",":
-                    self._position += 1
-                elif following != "]":
-                    raise DocumentError(
-                        f"line {self._line}: the array needs a comma or its closing bracket here."
-                    )
-            self._position += 1
+            if self._peek() == "[" and key == "features":
+                require_wgs84(members)
+                members[key] = []
+                for _ in self._items("]"):
+                    found = self._value()
+                    # With sorted keys, `type` comes only after the features.
+                    if members.get("type", "FeatureCollection") == "FeatureCollection" and (
+                        "id" not in members and is_feature(found[1])
+                    ):
+                        yield found
+                    else:
+                        members[key].append(found[1])
+                        size = self._grown(size + found[2], line)
+            else:
+                _, members[key], length = self._value()
+                size = self._grown(size + length, line)
+        try:
+            check_nesting(members)
+        except NestingError as error:
+            raise DocumentError(f"line {line}: {_fault(error)}") from None
+        yield line, members, size
+
+    @staticmethod
+    def _grown(size: int, line: int) -> int:
+        if size > LONGEST_ROW:
+            raise too_long(line)
+        return size
 
     def _read_more(self) -> bool:
         rest = self._buffer[self._position :]

@@ -1,6 +1,6 @@
 """Which columns feed which fields, and the documents that result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -9,10 +9,11 @@ from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.display.problems import listed
 from laurus_dsl.embedding import source_text
 from laurus_dsl.errors import DocumentError, UsageError
-from laurus_dsl.loading.batches import Batch, check_width
+from laurus_dsl.loading.batches import Batch, Dialect, check_width
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.converters import Faults, converter, points
-from laurus_dsl.loading.inference import infer_field, new_field, why_text
+from laurus_dsl.loading.geojson import POINT_FIELD
+from laurus_dsl.loading.inference import infer_field, keyword_field, new_field, why_text
 from laurus_dsl.loading.names import (
     ID_NAMES,
     LATITUDES,
@@ -27,52 +28,67 @@ from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema
-
-_POINT_FIELD = "location"
+from laurus_dsl.schema.types import FieldType
 
 
 class Layout:
     """`survey` every batch, then `resolve` the schema, then make each batch's `documents`."""
 
-    def __init__(self, schema: Schema | None, options: LoadOptions, report: LoadReport) -> None:
+    def __init__(
+        self, schema: Schema | None, options: LoadOptions, dialect: Dialect, report: LoadReport
+    ) -> None:
         self._given, self._options, self._report = schema, options, report
+        self._dialect = dialect
         self._declared = schema.fields if schema else {}
         self._profiles: dict[str, Profile] = {}
         #: Each column's field name, whether or not the schema has that field.
         self._names: dict[str, str] = {}
         self._id_column: str | None = None
-        #: For each field, the columns that feed it and how its values are made from theirs.
+        #: The new fields that all files of the load share, by folded name.
+        self._shared: Mapping[str, Field] = {}
+        #: The fields that the file adds to the schema.
+        self.inferred: list[Field] = []
         #: The source fields of each vector field that `--embed` names.
         self.embedded: dict[str, list[str]] = {}
+        #: For each field, the columns that feed it and how its values are made from theirs.
         self._feeds: dict[str, tuple[Sequence[str], Callable[..., list[Any]]]] = {}
 
-    def survey(self, batch: Batch, *, typed: bool) -> None:
+    @property
+    def columns(self) -> Collection[str]:
+        return self._profiles.keys()
+
+    def survey(self, batch: Batch) -> None:
         for column, values in batch.columns.items():
             if column not in self._profiles:
                 check_width(len(self._profiles) + 1)
-                name = self._names[column] = self._field_name(column, typed)
-                field = self._declared.get(name)
-                self._profiles[column] = Profile(field.kind if field else None, typed=typed)
+                name = self._names[column] = self._field_name(column)
+                kind = self._declared[name].kind if name in self._declared else None
+                self._profiles[column] = Profile(kind, typed=self._dialect.typed)
             self._profiles[column].add(batch.lines, values)
 
-    def _field_name(self, column: str, typed: bool) -> str:
+    def _field_name(self, column: str) -> str:
         if renamed := matching(column, self._options.rename):
             return self._options.rename[renamed]
-        # Headers are capitalised for looks, so only JSON keys keep their letter case.
-        name = field_name(column) if typed else field_name(column).lower()
+        name = field_name(column).lower() if self._dialect.has_header else field_name(column)
         return matching(column, self._declared) or matching(name, self._declared) or name
 
-    def resolve(self, separator: str | None, dimension_of: Callable[[str], int]) -> Schema:
-        """The given schema with the fields that the file adds to it."""
-        options, report = self._options, self._report
-        conventions = Conventions(self._profiles, options, report.source, separator)
+    def resolve(
+        self,
+        dimension_of: Callable[[str], int],
+        all_columns: Collection[str],
+        shared: Mapping[str, Field],
+    ) -> None:
+        """Choose each column's field. `all_columns` are those of every file of the load."""
+        options = self._options
+        self._shared, self._feeds, self.inferred = shared, {}, []
+        conventions = Conventions(self._profiles, options, self._report, self._dialect.separator)
         for column in options.rename:
-            named_column(column, self._profiles, "--rename")
+            named_column(column, all_columns, "--rename")
         self._id_column = self._find_id()
-        skipped = {
-            named_column(name, [*self._profiles, *self._obvious_targets()], "--skip")
-            for name in options.skip
-        }
+        targets = self._obvious_targets()
+        for name in options.skip:
+            named_column(name, [*all_columns, *targets], "--skip")
+        skipped = {matching(name, [*self._profiles, *targets]) or name for name in options.skip}
         point_columns = self._point_columns(skipped)
         used = {column for columns in point_columns.values() for column in columns}
         for name, columns in options.embed.items():
@@ -85,21 +101,18 @@ class Layout:
                 used.update(self._embed_as_before(name, recorded, dimension_of))
         undeclared = []
         for column, name in self._names.items():
-            if column in skipped or (column == "_id" and self._id_column == column):
+            if column in skipped or (column == self._id_column and "_id" in (column, name)):
                 continue
             if name in self._declared:
                 self._add_column(column, self._declared[name], conventions)
             elif column == self._id_column:
                 if self._given is None and name != "id":
-                    self._add_column(column, self._new(new_field(name, "keyword")), conventions)
+                    self._add_column(column, self._new(keyword_field(name)), conventions)
             elif self._given is None or column not in used:
                 undeclared.append(column)
         self._add_undeclared(undeclared, conventions)
         for name, columns in point_columns.items():
             self._add_point(name, columns, conventions)
-        prose = [field.name for field in report.inferred if field.is_analysed]
-        schema = self._given or Schema({"fields": {}, "default_fields": prose})
-        return schema.with_fields(report.inferred)
 
     def _find_id(self) -> str | None:
         if self._options.new_ids:
@@ -107,6 +120,10 @@ class Layout:
         if self._options.id:
             wrapped = "_id" in self._profiles and self._options.id == "id"
             return "_id" if wrapped else named_column(self._options.id, self._profiles, "--id")
+        renames = {matching(old, self._profiles): new for old, new in self._options.rename.items()}
+        for column, name in renames.items():
+            if column and name in ID_NAMES:
+                return column
         for name in ID_NAMES:
             for column in self._profiles:
                 if column.casefold() == name:
@@ -114,6 +131,7 @@ class Layout:
         raise DocumentError(
             f"{self._report.source} has no `id` column. Choose one of {listed(self._profiles)} "
             "with --id NAME, or pass --new-ids."
+            + (" If the table has no header, pass --columns." if self._dialect.has_header else "")
         )
 
     def _feed(self, name: str, columns: Sequence[str], make: Callable[..., list[Any]]) -> None:
@@ -130,7 +148,8 @@ class Layout:
                 f"{quoted(field.name)} cannot name a field. Start with a letter, and use only "
                 "ASCII letters, digits, underscores and dots."
             )
-        self._report.inferred.append(field)
+        field = self._shared.get(folded(field.name), field)
+        self.inferred.append(field)
         return field
 
     def _add_column(self, column: str, field: Field, conventions: Conventions) -> None:
@@ -162,7 +181,7 @@ class Layout:
             field = infer_field(
                 self._names[column], profile, partial(conventions.decimal_mark, column)
             )
-            if reason := why_text(field, profile):
+            if reason := why_text(field, profile, self._report.unit):
                 notes.append(reason)
             self._add_column(column, self._new(field), conventions)
 
@@ -192,17 +211,17 @@ class Layout:
 
     def _obvious_targets(self) -> list[str]:
         if self._given is None:
-            return [_POINT_FIELD]
-        return [name for name, field in self._declared.items() if field.kind == "Geo"]
+            return [POINT_FIELD]
+        return [name for name, field in self._declared.items() if field.kind == FieldType.GEO]
 
     def _add_point(self, name: str, columns: list[str], conventions: Conventions) -> None:
-        kinds = {2: ("Geo", "Geo3d"), 3: ("Geo3d",)}.get(len(columns))
+        kinds = {2: (FieldType.GEO, FieldType.GEO3D), 3: (FieldType.GEO3D,)}.get(len(columns))
         if kinds is None:
             raise UsageError("--point takes FIELD=LAT,LON or FIELD=LAT,LON,ALTITUDE.")
         field = self._declared.get(name) or self._new(new_field(name, kinds[0]))
         if field.kind not in kinds:
             raise UsageError(f"--point: {quoted(name)} is {field.label}, not {' or '.join(kinds)}.")
-        number = new_field(name, "Float")
+        number = new_field(name, FieldType.FLOAT)
         readers = [converter(column, number, conventions, self._report) for column in columns]
 
         def make(*arguments: Any) -> list[Any]:
@@ -235,7 +254,7 @@ class Layout:
     ) -> None:
         field = self._declared.get(name)
         if field is None:
-            self._new(new_field(name, "Flat", dimension=dimension_of(name)))
+            self._new(new_field(name, FieldType.FLAT, dimension=dimension_of(name)))
         elif not field.is_vector:
             raise UsageError(f"--embed: {quoted(name)} is {field.label}, not a vector field.")
         self._feed(

@@ -9,6 +9,7 @@ from laurus_dsl.schema.model import Schema
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy"]
+Quotes = Literal["csv", "text"]
 
 
 class LoadOptions(Struct, frozen=True, kw_only=True):
@@ -30,6 +31,18 @@ class LoadOptions(Struct, frozen=True, kw_only=True):
     rename: Mapping[str, str] = {}
     #: Columns to leave out.
     skip: Collection[str] = ()
+    #: An extension such as `csv` or `jsonl.gz`, in place of the file's own.
+    format: str | None = None
+    #: The sheet of a workbook, by name or by number from 1.
+    sheet: str | None = None
+    #: The column names of a table that has no header.
+    columns: Sequence[str] = ()
+    #: In a tab-separated file, whether double quotes enclose cells as in CSV, or are text.
+    quotes: Quotes | None = None
+    #: The most megabytes that a compressed file or a workbook may unpack to.
+    max_unpacked: int = 1000
+    #: When loading a folder, delete the documents of its files that are gone.
+    prune: bool = False
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     encoding: str = "utf-8-sig"

@@ -19,6 +19,12 @@ class LoadReport:
 
     source: str
     location: str = ""
+    #: What `bad_lines` and `stopped_at` count: `line`, or `row` where a file has no lines.
+    unit: str = "line"
+    #: What `checked` and `stored` count: `document`, or `chunk` for a folder.
+    noun: str = "document"
+    #: In a load of several files, each file's own notes and bad rows.
+    files: list[LoadReport] = field(default_factory=list)
     #: The schema that the rows were checked against, and those of its fields that were inferred.
     schema: Schema | None = None
     inferred: list[Field] = field(default_factory=list)
@@ -30,6 +36,10 @@ class LoadReport:
     uncertain: int = 0
     #: The line of the first document that is not known to be stored, if the load stopped.
     stopped_at: int | None = None
+    #: The file of that line, in a load of several.
+    stopped_in: str | None = None
+    #: How many texts were longer than their embedding model reads.
+    texts_cut: int = 0
     dry_run: bool = False
     bad_lines: array[int] = field(default_factory=lambda: array("q"))
     #: The earliest bad rows, as (line, reason).
@@ -44,23 +54,36 @@ class LoadReport:
         if len(self.reasons) < _MOST_REASONS or line < self.reasons[-1][0]:
             self.reasons = sorted([*self.reasons, (line, reason)])[:_MOST_REASONS]
 
+    @property
+    def refused(self) -> int:
+        return len(self.bad_lines) + sum(file.refused for file in self.files)
+
+    def all_notes(self) -> Iterator[str]:
+        for file in self.files:
+            yield from (f"{file.source}: {note}" for note in file.all_notes())
+        yield from self.notes
+        yield from (f"{note} ({counted(rows, 'row')})." for note, rows in self.tallies.items())
+
     def bad_rows(self) -> Iterator[str]:
+        for file in self.files:
+            yield from file.bad_rows()
         for line, reason in self.reasons:
-            yield f"{self.source}, line {line}: {reason}"
+            yield f"{self.source}, {self.unit} {line}: {reason}"
         if rest := sorted(self.bad_lines)[len(self.reasons) :]:
-            yield f"{counted(len(rest), 'more bad row')}, on lines {_runs(rest)}."
+            yield f"{counted(len(rest), 'more bad row')}, on {self.unit}s {_runs(rest)}."
 
     def outcome(self) -> str:
-        documents = counted(self.checked, "document")
+        documents = counted(self.checked, self.noun)
         if self.dry_run:
             return f"Checked {documents} in {self.source}. Nothing was stored (dry run)."
         if self.stopped_at is None:
             return f"Stored {documents} from {self.source} in {self.location}."
         unsent = self.checked - self.stored - self.uncertain
         doubtful = f", the next {self.uncertain:,} may or may not be," if self.uncertain else ""
+        file = f" of {self.stopped_in}" if self.stopped_in else ""
         return (
             f"Of {documents}, the first {self.stored:,} are stored{doubtful} and the last "
-            f"{unsent:,} are not. Load again from line {self.stopped_at}."
+            f"{unsent:,} are not. Load again from {self.unit} {self.stopped_at}{file}."
         )
 
     def summary(self) -> str:
@@ -69,10 +92,9 @@ class LoadReport:
             width = max(len(new.name) for new in self.inferred)
             lines += ["Inferred fields:"]
             lines += [f"  {new.name:{width}}  {new.label}" for new in self.inferred]
-        lines += self.notes
-        lines += [f"{note} ({counted(rows, 'row')})." for note, rows in self.tallies.items()]
-        if self.bad_lines:
-            lines += [*self.bad_rows(), f"Left out {counted(len(self.bad_lines), 'bad row')}."]
+        lines += self.all_notes()
+        if self.refused:
+            lines += [*self.bad_rows(), f"Left out {counted(self.refused, 'bad row')}."]
         return "\n".join([*lines, self.outcome()])
 
 

@@ -1,22 +1,22 @@
 """Turn a stream of bytes into batches of rows, whatever its format."""
 
 import io
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain, repeat
-from pathlib import PurePath
 from typing import BinaryIO, TextIO
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError, UsageError
-from laurus_dsl.loading.batches import LONGEST_ROW, Batch, bounded_lines, too_long
-from laurus_dsl.loading.json_rows import json_batches
-from laurus_dsl.loading.names import ID_NAMES
+from laurus_dsl.loading.batches import LONGEST_ROW, RECORDS, Batch, Dialect, bounded_lines, too_long
+from laurus_dsl.loading.delimited import delimited_table
+from laurus_dsl.loading.formats import Format, format_of, undecodable, unpacked, why_not_text
+from laurus_dsl.loading.json_rows import PEEK, json_batches
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport
-from laurus_dsl.loading.tables import Table
-
-_PEEK = 1 << 16
+from laurus_dsl.schema.fields import Field
 
 
 @dataclass
@@ -25,50 +25,86 @@ class Source:
 
     stream: BinaryIO
     options: LoadOptions
-    declared: Collection[str]
+    declared: Mapping[str, Field]
     report: LoadReport
-    #: A table's separator once reading has begun, or None for JSON.
-    separator: str | None = None
+    #: The batches given so far, which the caller keeps. A row of totals is checked against them.
+    earlier: Iterable[Batch]
+    #: Known once reading has begun.
+    dialect: Dialect = RECORDS
+    _size: int | None = None
 
     def __iter__(self) -> Iterator[Batch]:
-        name, encoding = self.report.source, self.options.encoding
+        name = self.report.source
+        format, compression = format_of(name, self.options.format)
         try:
-            text = io.TextIOWrapper(self.stream, encoding=encoding, newline="")
-        except LookupError:
-            raise UsageError(f"--encoding: there is no encoding {quoted(encoding)}.") from None
-        try:
-            yield from self._batches(text)
+            with ExitStack() as stack:
+                is_binary = format in (Format.PARQUET, Format.EXCEL)
+                if compression or (is_binary and not _size(self.stream)):
+                    copy = unpacked(self.stream, compression, self.options.max_unpacked)
+                    self.stream = stack.enter_context(copy)
+                if is_binary:
+                    yield from self._binary(format)
+                else:
+                    self._size = _size(self.stream)
+                    yield from self._text(self._decoded(stack), format)
         except UnicodeError:
-            raise DocumentError(
-                f"{name} is not {encoding.removesuffix('-sig').upper()} text. Save it as CSV or "
-                "JSON in UTF-8, or name its encoding, as in --encoding cp1252."
-            ) from None
+            raise DocumentError(f"{name} {undecodable(self.options.encoding)}") from None
         except OSError as error:
             raise UsageError(f"Cannot read {name}: {error.strerror or error}.") from None
         except DocumentError as error:
-            joint = "," if str(error).startswith("line") else ":"
+            joint = "," if str(error).startswith(self.report.unit) else ":"
             raise DocumentError(f"{name}{joint} {error}") from None
-        finally:
-            if not text.closed:
-                text.detach()  # The stream is the caller's to close.
 
-    def _batches(self, text: TextIO) -> Iterator[Batch]:
+    def progress(self, rows: int) -> tuple[int, int | None]:
+        """How much is read and how much there is: in bytes where they tell, or else in rows."""
+        return (self.stream.tell(), self._size) if self._size else (rows, None)
+
+    def _binary(self, format: Format | None) -> Iterator[Batch]:
+        self.report.unit = "row"
+        if format == Format.PARQUET:
+            from laurus_dsl.loading.parquet import parquet_batches
+
+            return parquet_batches(self.stream, self.declared)
+        from laurus_dsl.loading.excel import sheet_table
+
+        table = sheet_table(self.stream, self.options, self.report)
+        self.dialect = table.dialect
+        return table.batches(self.earlier)
+
+    def _decoded(self, stack: ExitStack) -> TextIO:
+        encoding = self.options.encoding
+        # The stream is the caller's to close, so both wrappers let go of it.
+        buffer = io.BufferedReader(self.stream, PEEK)  # type: ignore[type-var]
+        stack.callback(lambda: buffer.closed or buffer.detach())
+        if cause := why_not_text(buffer.peek(), encoding):
+            raise DocumentError(f"it {cause}")
+        try:
+            text = io.TextIOWrapper(buffer, encoding=encoding, newline="")
+        except LookupError:
+            raise UsageError(f"--encoding: there is no encoding {quoted(encoding)}.") from None
+        stack.callback(lambda: text.closed or text.detach())
+        return text
+
+    def _text(self, text: TextIO, format: Format | None) -> Iterator[Batch]:
         line = 1
-        while (start := text.readline(_PEEK)).isspace():
+        while (start := text.readline(PEEK)).isspace():
             line += start.endswith(("\n", "\r"))
         if start.startswith("```"):
             raise DocumentError(f"line {line}: remove the Markdown code fence around the data.")
-        suffix = PurePath(self.report.source).suffix.lower()
-        if suffix in (".json", ".jsonl", ".ndjson") or (
-            suffix not in (".csv", ".tsv") and start.lstrip().startswith(("{", "["))
-        ):
+        if format == Format.JSON or (format is None and start.lstrip().startswith(("{", "["))):
             return json_batches(start, line, text, self.declared, self.report)
         if not start.endswith(("\n", "\r")):
             start += text.readline(LONGEST_ROW)
         if len(start) > LONGEST_ROW:
             raise too_long(line)
         lines = chain(repeat("\n", line - 1), [start], bounded_lines(text, line + 1))
-        id_names = [self.options.id] if self.options.id else ID_NAMES
-        table = Table(lines, () if self.options.new_ids else id_names, self.report)
-        self.separator = table.separator
-        return iter(table)
+        table = delimited_table(lines, self.options, self.report)
+        self.dialect = table.dialect
+        return table.batches(self.earlier)
+
+
+def _size(stream: BinaryIO) -> int | None:
+    with suppress(OSError):
+        if stream.seekable():
+            return os.fstat(stream.fileno()).st_size
+    return None

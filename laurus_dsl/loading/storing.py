@@ -1,4 +1,4 @@
-"""Write a checked file to an index, keeping count of what is committed."""
+"""Write checked rows to an index, keeping count of what is committed."""
 
 import signal
 import threading
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from laurus_dsl.display.progress import Progress
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.loading.batches import BATCH_ROWS
-from laurus_dsl.loading.checking import CheckedFile
+from laurus_dsl.loading.checking import CheckedRows
 from laurus_dsl.loading.report import LoadReport
 
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 #: After a crash, at most this many documents may or may not have been stored.
 COMMIT_EVERY = 50_000
-_EMBEDDED_AT_ONCE = 250
+EMBEDDED_AT_ONCE = 250
 
 
-def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progress) -> None:
-    embedding = bool(file.text_for_vectors)
+def store(index: Store, rows: CheckedRows, report: LoadReport, progress: Progress) -> None:
+    embedding = bool(rows.text_for_vectors)
     sent = 0
     try:
-        with _deferred_interrupt() as interrupted:
-            for run in file.runs(_EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
+        with deferred_interrupt() as interrupted:
+            for run in rows.runs(EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
                 progress("Embedding" if embedding else "Storing", sent, report.checked)
                 if interrupted:
                     break
@@ -42,7 +42,9 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
     except (LaurusError, KeyboardInterrupt) as error:
         # A failed engine may have lost uncommitted documents, so count only earlier commits.
         report.uncertain = sent - report.stored
-        report.stopped_at = file.line_of(report.stored)
+        if place := rows.place_of(report.stored):
+            file, report.stopped_at = place
+            report.unit, report.stopped_in = file.unit, file.source if report.files else None
         index.uncommitted = 0  # Or closing would try to commit, fail too, and hide this report.
         if isinstance(error, KeyboardInterrupt):
             error.add_note(report.outcome())
@@ -52,7 +54,7 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
 
 
 @contextmanager
-def _deferred_interrupt() -> Iterator[list[int]]:
+def deferred_interrupt() -> Iterator[list[int]]:
     """The first Ctrl-C only fills the list, so that the load can stop at a known row."""
     received: list[int] = []
     usual = signal.default_int_handler

@@ -5,18 +5,24 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE
-from laurus_dsl.loading.json_rows import point_kind
+from laurus_dsl.loading.geojson import point_kind
 from laurus_dsl.loading.options import DateOrder, DecimalMark
 from laurus_dsl.nesting import parse_json
 from laurus_dsl.schema.dates import iso_date
 from laurus_dsl.schema.numbers import plain_number
+from laurus_dsl.schema.types import FieldType
 
 #: Numbers that `int` or `float` reads as they are: exact, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch
 PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,30})?").fullmatch
 _CODE = re.compile(r"-?0\d|\+\d{7,}$").match  # A postal code or a telephone number.
 _FRACTION = {"point": re.compile("[.．eE]").search, "comma": re.compile("[,，eE]").search}
-_SCALARS = {bool: "Boolean", int: "Integer", float: "Float"}
+_SCALARS = {
+    bool: FieldType.BOOLEAN,
+    int: FieldType.INTEGER,
+    float: FieldType.FLOAT,
+    bytes: FieldType.BYTES,
+}
 _SAMPLE = 1000
 
 
@@ -45,7 +51,10 @@ class Spellings[Choice: str]:
 
     def add(self, text: str, line: int) -> str | None:
         """Note one cell, and return a reading of it."""
-        first, second = (self.read(text, choice) for choice in self.choices)
+        first = self.read(text, self.choices[0])
+        # What is read as it stands is ISO 8601 or plain digits, which both conventions share.
+        shared = first == text and "." not in text
+        second = first if shared else self.read(text, self.choices[1])
         if first is None and second is None:
             self.unreadable = self.unreadable or Cell(line, text)
         elif first is None or second is None:
@@ -62,17 +71,26 @@ class Spellings[Choice: str]:
         return self.unreadable is None and len(self.evidence) < 2
 
 
+def _all_numbers(items: list[Any]) -> bool:
+    try:
+        sum(items)  # Several times quicker than looking at each item's type.
+    except TypeError, OverflowError:
+        return False
+    return bool(items) and type(items[0]) is not bool
+
+
 class Profile:
     """`kind` is that of the column's field, or None if it is to be inferred."""
 
-    def __init__(self, kind: str | None, *, typed: bool) -> None:
+    def __init__(self, kind: FieldType | None, *, typed: bool) -> None:
         self._kind = kind
         #: Whether values have types of their own, as in JSON, where "7" is text.
         self.typed = typed
         self.numbers = Spellings[DecimalMark](plain_number, "point", "comma")
         self.dates = Spellings[DateOrder](iso_date, "dmy", "mdy")
-        #: The field types of values other than text; a list of numbers counts as its length.
-        self.shapes: set[str | int] = set()
+        #: The field types of values other than text. A list of numbers counts as its length, and
+        #: any other list or object as None.
+        self.shapes: set[FieldType | int | None] = set()
         self.has_values = self.has_text = self.has_fractions = self.has_codes = False
         self.all_booleans = True
         #: The decimal marks under which some cell is not written as a whole number.
@@ -82,7 +100,7 @@ class Profile:
         self.sample: list[str] = []
 
     def add(self, lines: list[int], values: list[Any]) -> None:
-        if self._kind not in (None, "Integer", "Float", "DateTime"):
+        if self._kind not in (None, FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME):
             return
         types = set(map(type, values)) - {type(None)} if self.typed else {str}
         if self._kind is None and types - {str}:
@@ -120,25 +138,25 @@ class Profile:
             kind = type(value)
             if kind is int:
                 self.largest = max(self.largest, abs(value))
-            if kind is list and set(map(type, value)) in ({float}, {int}, {int, float}):
+            if kind is list and _all_numbers(value):
                 self.has_fractions = self.has_fractions or float in map(type, value)
-                shape: str | int | None = len(value)
+                shape: FieldType | int | None = len(value)
             else:
                 shape = point_kind(value) if kind is dict else _SCALARS.get(kind)
             if len(self.shapes) < 8:
-                self.shapes.add(shape or "JSON")
+                self.shapes.add(shape)
 
     def _add_text(self, cells: dict[str, int]) -> None:
         self.has_text = True
         self.longest = max(self.longest, max(map(len, cells)))
         self.all_booleans = self.all_booleans and all(text.lower() in BOOLEANS for text in cells)
-        if self._worth_reading(self.numbers, "Integer", "Float"):
+        if self._worth_reading(self.numbers, FieldType.INTEGER, FieldType.FLOAT):
             self._add_numbers(cells)
-        if self._worth_reading(self.dates, "DateTime"):
+        if self._worth_reading(self.dates, FieldType.DATETIME):
             for text in sorted(cells, key=cells.__getitem__):
                 self.dates.add(text, cells[text])
 
-    def _worth_reading(self, spellings: Spellings[Any], *kinds: str) -> bool:
+    def _worth_reading(self, spellings: Spellings[Any], *kinds: FieldType) -> bool:
         return self._kind in kinds or (self._kind is None and spellings.balance > -_SAMPLE // 10)
 
     def _add_numbers(self, cells: dict[str, int]) -> None:

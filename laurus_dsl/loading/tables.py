@@ -1,152 +1,122 @@
-"""Read CSV and TSV as spreadsheets save them."""
+"""Rows of cells as a table: its header, its ragged rows and its totals."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import isclose
+from typing import Any
 
 from laurus_dsl.diagnostics import counted, quoted
 from laurus_dsl.display.records import FORMULA, TOTAL, is_label, needs_quotes
-from laurus_dsl.errors import DocumentError
+from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.loading.batches import (
     BATCH_CHARACTERS,
     BATCH_ROWS,
-    LONGEST_ROW,
     MOST_COLUMNS,
     Batch,
+    Dialect,
     check_width,
-    too_long,
 )
-from laurus_dsl.loading.names import folded
+from laurus_dsl.loading.names import ID_NAMES, folded
+from laurus_dsl.loading.options import DecimalMark, LoadOptions
 from laurus_dsl.loading.report import LoadReport
+from laurus_dsl.schema.numbers import plain_number
 
-#: None is no value, and "" is empty text.
-type Cells = list[str | None]
-type Row = tuple[int, Cells, str]  # Its first line, its cells, and its text in the file.
+#: None is no value, and "" is empty text. Only a workbook has cells that are not text.
+type Cells = list[Any]
+type Row = tuple[int, Cells, str]  # Its first line, its cells, and its text if the file has any.
 
-_SEPARATORS = "\t;,|"
-_HEAD_LINES = 50
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_AMOUNT = re.compile(r"[\W\d]*")
+#: How many rows are searched for the header.
+HEAD_ROWS = 50
+_amount = re.compile(r"[-−]?\d(?:[\d.,\s'’]*\d)?").search
+_MARKS: tuple[DecimalMark, ...] = ("point", "comma")
 
 
+@dataclass
 class Table:
-    """Finds the separator and the header in the first lines; iterating gives the rows below."""
+    #: The rows that are not empty, from the header on.
+    rows: Iterator[Row]
+    #: The column names, if no row has them.
+    columns: Sequence[str]
+    dialect: Dialect
+    report: LoadReport
 
-    def __init__(self, lines: Iterator[str], id_names: Collection[str], report: LoadReport) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
-        self._report = report
-        head: list[str] = []
-        size = 0
-        for line in lines:
-            head.append(line)
-            size += len(line)
-            if len(head) >= _HEAD_LINES or size > BATCH_CHARACTERS:
-                break
-        separators = _SEPARATORS
-        if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
-            separators, head[0] = declared[1], "\n"
-        wanted = {folded(name) for name in id_names}
-        _, self._header_line, self.separator = max(
-            ((*_find_header(head, separator, wanted), separator) for separator in separators),
-            key=lambda found: found[0],
-        )
-        self._rows = _rows(chain(head, lines), self.separator, self._header_line)
-
-    def __iter__(self) -> Iterator[Batch]:
-        first = next(self._rows, None)
+    def batches(self, earlier: Iterable[Batch]) -> Iterator[Batch]:
+        """`earlier` gives again the batches that have been yielded."""
+        report = self.report
+        first = (0, list(self.columns), "") if self.columns else next(self.rows, None)
         if first is None:
             return
         header_line, header, header_text = first
         if header_line > 1:
-            self._report.notes.append(f"The header is on line {header_line}; rows start below it.")
-        names = _column_names(header, header_line)
+            report.notes.append(
+                f"The header is on {report.unit} {header_line}; rows start below it."
+            )
+        names = self._column_names(header, header_line)
         width = len(names)
         lines: list[int] = []
         rows: list[Cells] = []
         size, is_data = 0, False
-        quotes_all = _quotes_all(header, header_text)
-        for line, cells, text in self._rows:
+        quotes_all = bool(header_text) and _quotes_all(header, header_text)
+        for line, cells, text in self.rows:
             # Exports quote an id that would make its row look like the header or like totals.
-            quoted_id = text[0] == '"' != header_text[0] and not _quotes_all(cells, text)
+            quoted_id = text[:1] == '"' != header_text[:1] and not _quotes_all(cells, text)
             if "" in cells and (quotes_all or _quotes_all(cells, text)):
                 cells = [cell or None for cell in cells]
             if cells == header and not quoted_id:  # Files joined end to end repeat it.
-                self._report.tallies["Skipped repeats of the header"] += 1
+                report.tallies["Skipped repeats of the header"] += 1
                 continue
             if len(cells) != width:
-                if len(cells) < width or any(cells[width:]):
-                    self._report.refuse(line, self._ragged(len(cells), width, header_line))
+                if len(cells) < width or any(cell not in (None, "") for cell in cells[width:]):
+                    report.refuse(line, self._ragged(len(cells), width, header_line))
                     continue
                 del cells[width:]
             if len(rows) >= BATCH_ROWS or size > BATCH_CHARACTERS:
-                yield _batch(names, lines, rows)
+                yield self._batch(names, lines, rows)
                 lines, rows, size = [], [], 0
             lines.append(line)
             rows.append(cells)
             size, is_data = size + len(text), quoted_id
-        if rows and not is_data and _is_totals(rows[-1]):
-            rows.pop()
-            self._report.refuse(lines.pop(), "This looks like a row of totals. Delete it.")
-        yield _batch(names, lines, rows)
+        if not rows or is_data or not _is_labelled_total(rows[-1]):
+            yield self._batch(names, lines, rows)
+            return
+        yield self._batch(names, lines[:-1], rows[:-1])
+        if _holds_a_sum(dict(zip(names, rows[-1], strict=True)), earlier):
+            report.refuse(lines[-1], "This looks like a row of totals. Delete it.")
+        else:
+            report.notes.append(
+                f"Took {report.unit} {lines[-1]} as a row like any other: it is named like a row "
+                "of totals, but holds no column's sum."
+            )
+            yield self._batch(names, lines[-1:], rows[-1:])
 
     def _ragged(self, cells: int, width: int, header_line: int) -> str:
-        hint = f" Put text that holds {quoted(self.separator)} in double quotes."
-        return (
-            f"The row has {counted(cells, 'cell')}, but the header on line {header_line} "
-            f"has {width}.{hint if cells > width else ''}"
-        )
+        names = f"the header on {self.report.unit} {header_line}" if header_line else "--columns"
+        separator, hint = self.dialect.separator, ""
+        if separator and cells > width:
+            hint = f" Put text that holds {quoted(separator)} in double quotes."
+        return f"The row has {counted(cells, 'cell')}, but {names} has {width}.{hint}"
 
+    def _column_names(self, header: Cells, line: int) -> list[str]:
+        texts = ["" if name is None else _unguarded(str(name)).strip() for name in header]
+        named = (number for number, name in enumerate(texts, 1) if name)
+        # A sheet's rows are all as wide as its widest, so a column there may lack a name.
+        width = max(named, default=1) if line and self.dialect.separator else len(texts)
+        check_width(width)
+        names = [name or f"column_{number}" for number, name in enumerate(texts[:width], 1)]
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            repeated = f"names {quoted(name)} more than once."
+            if not line:
+                raise UsageError(f"--columns {repeated}")
+            raise DocumentError(f"{self.report.unit} {line}: the header {repeated}")
+        return names
 
-def _rows(source: Iterable[str], separator: str, start: int = 1) -> Iterator[Row]:
-    """The rows that are not empty, from line `start` on, without spaces around their cells."""
-    raw: list[str] = []
-    line, size = start, 0
-
-    def recorded() -> Iterator[str]:
-        nonlocal size
-        for number, text in enumerate(source, 1):
-            if number >= start:
-                raw.append(text)
-                size += len(text)
-                if size > LONGEST_ROW:
-                    raise too_long(line)
-                yield text
-
-    reader = csv.reader(
-        recorded(),
-        delimiter=separator,
-        quoting=csv.QUOTE_NOTNULL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        for read in reader:
-            cells: Cells = [cell and (cell.strip() or None) for cell in read]
-            text = "".join(raw)
-            if cells != read:
-                # Spaces inside quotes are meant.
-                check_width(len(cells))
-                cells = [
-                    whole if whole != bare and _in_quotes(whole) in text else bare
-                    for whole, bare in zip(read, cells, strict=True)
-                ]
-            if any(cells):
-                yield line, cells, text
-            line += len(raw)
-            size = 0
-            raw.clear()
-    except csv.Error:
-        raise DocumentError(
-            f"line {line}: a cell opens a double quote and does not end by closing it. "
-            'Put the whole cell in quotes, and write a quote inside it as "".'
-        ) from None
-
-
-def _in_quotes(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"'
+    def _batch(self, names: list[str], lines: list[int], rows: list[Cells]) -> Batch:
+        cells = zip(*rows, strict=True) if rows else [()] * len(names)
+        columns = (list(each) if self.dialect.typed else _all_unguarded(each) for each in cells)
+        return Batch(lines, dict(zip(names, columns, strict=True)))
 
 
 def _quotes_all(cells: Cells, text: str) -> bool:
@@ -157,18 +127,15 @@ def _quotes_all(cells: Cells, text: str) -> bool:
     )
 
 
-def _find_header(
-    head: list[str], separator: str, id_names: set[str]
-) -> tuple[tuple[bool, bool, int, int], int]:
-    """How well `separator` fits the first lines, and the line of the header under it.
+def find_header(rows: list[Row], options: LoadOptions) -> tuple[tuple[bool, bool, int, int], int]:
+    """How much the first rows look like a table, and the line of its header.
 
-    The lines `Menu`, `id;name`, `a;tea` give ((True, True, 2, 2), 2) for `;`: the header names
-    the id column and has several cells, 2 rows have its width of 2, and it is on line 2.
+    The rows `Menu`, `id;name`, `a;tea` give ((True, True, 2, 2), 2): the header names the id
+    column and has several cells, 2 rows have its width of 2, and it is on line 2.
     """
-    rows: list[Row] = []
-    # An error means the wrong separator, or a quoted cell that runs on below these lines.
-    with suppress(DocumentError):
-        rows.extend(_rows(head, separator))
+    renamed = [column for column, name in options.rename.items() if name in ID_NAMES]
+    wanted = () if options.new_ids else [options.id] if options.id else renamed or ID_NAMES
+    id_names = set(map(folded, wanted))
     if not rows:
         return (False, False, 0, 0), 1
     filled = {line: sum(map(bool, cells)) for line, cells, _ in rows}
@@ -197,37 +164,35 @@ def _could_be_header(row: Row, header: Row, filled: dict[int, int]) -> bool:
     return line < header_line and (len(names) == 1 or as_full) and not is_note
 
 
-def _column_names(header: Cells, line: int) -> list[str]:
-    width = max(number for number, name in enumerate(header, 1) if name)
-    check_width(width)
-    names = [
-        _unguarded(name or "").strip() or f"column_{number}"
-        for number, name in enumerate(header[:width], 1)
-    ]
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise DocumentError(f"line {line}: the header names {quoted(name)} more than once.")
-    return names
-
-
 def _unguarded(cell: str) -> str:
     """Exports put an apostrophe before text that a spreadsheet would run as a formula."""
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _batch(names: list[str], lines: list[int], rows: list[Cells]) -> Batch:
-    columns = zip(*rows, strict=True) if rows else [()] * len(names)
-    return Batch(
-        lines,
-        {
-            name: [_unguarded(cell) if cell and cell[0] == "'" else cell for cell in cells]
-            for name, cells in zip(names, columns, strict=True)
-        },
+def _all_unguarded(cells: Iterable[str | None]) -> Cells:
+    return [_unguarded(cell) if cell and cell[0] == "'" else cell for cell in cells]
+
+
+def _is_labelled_total(cells: Cells) -> bool:
+    label = next((cell for cell in cells if cell not in (None, "")), "")
+    return bool(TOTAL.fullmatch(str(label)))
+
+
+def _holds_a_sum(row: dict[str, Any], above: Iterable[Batch]) -> bool:
+    """Whether some cell of `row` is the sum of its column, under either decimal mark."""
+    sums = {(name, mark): 0.0 for name in row for mark in _MARKS if _number(row[name], mark)}
+    for _, columns in above if sums else ():
+        for name, mark in sums:
+            sums[name, mark] += sum(_number(cell, mark) for cell in columns[name])
+    # A sheet adds up its exact values, and saves them rounded.
+    return any(
+        isclose(sums[name, mark], _number(row[name], mark), rel_tol=1e-3) for name, mark in sums
     )
 
 
-def _is_totals(cells: Cells) -> bool:
-    label, *rest = filter(None, cells)
-    return bool(
-        rest and not all(cells) and TOTAL.fullmatch(label) and _AMOUNT.fullmatch("".join(rest))
-    )
+def _number(cell: Any, mark: DecimalMark) -> float:
+    """A cell's amount without its currency or unit, or 0."""
+    if not isinstance(cell, str):
+        return float(cell or 0)
+    found = _amount(cell)
+    return float((found and plain_number(found[0], mark)) or 0)

@@ -78,7 +78,7 @@ def test_json_strings_stay_text(load):
     [
         (column("1,234"), r"1234 \(--decimal point\) or 1.234", {"decimal": "comma"}, 1.234),
         (column("1.234", separator=";"), "line 2: `1.234`", {"decimal": "comma"}, 1234),
-        (column("1.234", separator="\t"), "line 2: `1.234`", {"decimal": "point"}, 1.234),
+        ("id\tv\n0\t1.234", "line 2: `1.234`", {"decimal": "point"}, 1.234),
         (column("05/03/2024"), r"2024-03-05 \(--dates dmy\)", {"dates": "dmy"}, MARCH_5),
         (column("03/05/2024"), "2024-03-05 .--dates mdy", {"dates": "mdy"}, MARCH_5),
     ],
