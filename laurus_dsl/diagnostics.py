@@ -15,6 +15,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def overlaps(self, other: Span) -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Edit(Struct, frozen=True):
     span: Span
@@ -42,6 +45,10 @@ def replacement(span: Span, text: str, *, safe: bool = False) -> Fix:
     """The fix that puts `text` in place of `span`."""
     title = f"Write {quoted(text)}" if text else "Remove it"
     return Fix(title, (Edit(span, text),), safe)
+
+
+def insertion(position: int, text: str) -> Edit:
+    return Edit(Span(position, position), text)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -85,3 +92,16 @@ def _closest(wanted: str, choices: tuple[str, ...]) -> str | None:
         near = [found[0] for found in process.extract(wanted, near, scorer=fuzz.ratio, limit=3)]
     matches = get_close_matches(wanted, near, n=1, cutoff=0.6)
     return by_folded[matches[0]] if matches else None
+
+
+#: The rule of the warning that comes with every result that may not be exact.
+INCOMPLETE = "incomplete"
+
+
+def incomplete(span: Span, reason: str, *hints: str) -> Diagnostic:
+    return Diagnostic(INCOMPLETE, "warning", span, f"The result may not be exact: {reason}", hints)
+
+
+def unchecked(span: Span, field: str, cause: str = "is not stored") -> Diagnostic:
+    reason = f"the engine may get this clause wrong, and {quoted(field)} {cause}"
+    return incomplete(span, f"{reason}, so it goes unchecked")

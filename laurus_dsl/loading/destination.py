@@ -27,6 +27,7 @@ class Destination:
             _require_fields(self.existing, options.schema, index.location)
         elif options.schema:
             validate_schema(options.schema)
+            index.engine.check_schema(options.schema)
         #: None if the load is to infer all of it.
         self.schema = self.existing or options.schema
         self._models: list[Model] = []
