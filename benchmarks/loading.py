@@ -1,22 +1,28 @@
 """The whole `load` command, beside the wheel on parsed documents and `laurus put docs`."""
 
 import csv
+import gzip
 import json
 import random
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import laurus
+import polars as pl
 
-from benchmarks.harness import Figure, Vocabulary, cost, timed
-from laurus_dsl.loading import check_stream
+from benchmarks.harness import Figure, Vocabulary, cost
+from laurus_dsl import connect
+from laurus_dsl.loading import LoadOptions, check_stream, load_file
+from laurus_dsl.schema.dates import format_instant
 from laurus_dsl.schema.model import Schema
 from tests.support.programs import DSL
 from tests.support.servers import laurus_binary
 
 SIZES = (10_000, 40_000)
+OTHER_FORMATS = ("tsv", "jsonl.gz", "geojson", "parquet", "xlsx")
 SCHEMA = Schema(
     {
         "fields": {
@@ -63,37 +69,76 @@ def write_files(folder: Path, documents: Documents) -> None:
 
 
 def wheel_seconds(directory: Path, schema: Schema, documents: Documents) -> float:
+    """Processor time, as for our own command."""
     index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(schema.to_toml()))
-    seconds = timed(lambda: (index.put_documents(documents), index.commit()))
+    start = time.process_time()
+    index.put_documents(documents)
+    index.commit()
+    seconds = time.process_time() - start
     index.close()
     return seconds
 
 
 def beside_wheel(name: str, wheel: float, data: Path, *options: object) -> Figure:
     ours = cost(DSL, "load", data, "--index-dir", f"{data}.index", *options)
-    target = "at most 1.5x as long", ours.seconds <= 1.5 * wheel
-    return Figure(f"{name} / the wheel", ours.seconds, wheel, ours.memory, *target)
+    target = "at most 1.5x as long", ours.processor <= 1.5 * wheel
+    return Figure(f"{name} / the wheel", ours.processor, wheel, ours.memory, *target)
+
+
+def write_table(path: Path, documents: Documents) -> Path:
+    """The documents in the format of the extension."""
+    rows = [{"id": id, **fields} for id, fields in documents]
+    if path.suffix == ".parquet":
+        pl.DataFrame(rows).write_parquet(path)
+    elif path.suffix == ".xlsx":
+        pl.DataFrame(rows).write_excel(path)
+    elif path.suffix in (".csv", ".tsv"):
+        pl.DataFrame(rows).write_csv(path, separator="," if path.suffix == ".csv" else "\t")
+    elif path.suffix == ".geojson":
+        features = [{"type": "Feature", "geometry": None, "properties": row} for row in rows]
+        path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    else:
+        lines = "\n".join(map(json.dumps, rows)).encode()
+        path.write_bytes(gzip.compress(lines, 1) if path.suffix == ".gz" else lines)
+    return path
 
 
 def light_documents(folder: Path) -> Iterator[Figure]:
     """Where the engine has little to do, reading and checking weigh most."""
     draw = random.Random(1).random
-    cases = {
-        "30,000 short rows": [
-            {"name": f"item {number}", "price": round(draw(), 2), "day": "2024-03-05T00:00:00Z"}
-            for number in range(30_000)
-        ],
-        "10,000 vectors of 384": [
-            {"vector": [round(draw(), 7) for _ in range(384)]} for _ in range(10_000)
-        ],
-    }
-    for name, rows in cases.items():
+    short = [
+        {"name": f"item {n}", "price": round(draw(), 2), "day": format_instant(n * 997 * 10**9)}
+        for n in range(40_000)
+    ]
+    vectors = [{"vector": [round(draw(), 7) for _ in range(384)]} for _ in range(10_000)]
+    for name, rows, extensions in (
+        ("40,000 short rows", short, ("jsonl", "csv", *OTHER_FORMATS)),
+        ("10,000 vectors of 384", vectors, ("jsonl", "parquet")),
+    ):
         documents = [(str(number), row) for number, row in enumerate(rows)]
-        data = folder / f"{name}.jsonl"
-        data.write_text("\n".join(json.dumps({"id": id, **row}) for id, row in documents))
-        with open(data, "rb") as stream:
-            schema = check_stream(stream, data.name).schema
-        yield beside_wheel(name, wheel_seconds(folder / name, schema, documents), data)
+        files = [write_table(folder / f"{name}.{each}", documents) for each in extensions]
+        with open(files[0], "rb") as stream:
+            schema = check_stream(stream, files[0].name).schema
+        wheel = wheel_seconds(folder / name, schema, documents)
+        for extension, data in zip(extensions, files, strict=True):
+            yield beside_wheel(f"{name}, {extension}", wheel, data)
+
+
+def notes(folder: Path) -> Figure:
+    words, root = Vocabulary(20_000), folder / "notes"
+    root.mkdir()
+    documents: Documents = []
+    for number in range(2000):
+        sections = {words.text(1, 3): words.text(40, 100) for _ in range(5)}
+        texts = {heading: f"# {heading}\n\n{text}\n" for heading, text in sections.items()}
+        (root / f"{number}.md").write_text("".join(texts.values()))
+        documents += (
+            (f"{number}-{n}", {"text": text, "heading": heading, "line": n, "folder": str(root)})
+            for n, (heading, text) in enumerate(texts.items())
+        )
+    with connect(folder / "unused") as index:
+        schema = load_file(index, root, LoadOptions(dry_run=True)).schema
+    return beside_wheel("2,000 notes", wheel_seconds(folder / "chunks", schema, documents), root)
 
 
 def figures(folder: Path, count: int) -> Iterator[Figure]:
@@ -104,6 +149,9 @@ def figures(folder: Path, count: int) -> Iterator[Figure]:
     lines = beside_wheel(f"{count:,} documents, JSON Lines", wheel, folder / "data.jsonl", *schema)
     yield lines
     yield beside_wheel(f"{count:,} documents, CSV, schema inferred", wheel, folder / "data.csv")
+    for extension in OTHER_FORMATS if count == SIZES[-1] else ():
+        data = write_table(folder / f"data.{extension}", documents)
+        yield beside_wheel(f"{count:,} documents, {extension}", wheel, data)
     dry = cost(DSL, "load", folder / "data.json", "--index-dir", folder / "no", "--dry-run")
     yield Figure(f"{count:,} documents, JSON array, `--dry-run`", dry.seconds, note=dry.memory)
     if binary := laurus_binary():
@@ -111,7 +159,7 @@ def figures(folder: Path, count: int) -> Iterator[Figure]:
         cost(*upstream, "create", "index", *schema)
         peer = cost(*upstream, "put", "docs", "--file", folder / "data.jsonl")
         title = f"{count:,} documents, JSON Lines / `laurus put docs`"
-        yield Figure(title, lines.ours, peer.seconds, f"peer: {peer.memory}")
+        yield Figure(title, lines.ours, peer.processor, f"peer: {peer.memory}")
 
 
 def run() -> list[Figure]:
@@ -120,5 +168,5 @@ def run() -> list[Figure]:
         with tempfile.TemporaryDirectory() as folder:
             results += figures(Path(folder), count)
     with tempfile.TemporaryDirectory() as folder:
-        results += light_documents(Path(folder))
+        results += [*light_documents(Path(folder)), notes(Path(folder))]
     return results

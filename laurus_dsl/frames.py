@@ -1,7 +1,7 @@
 """The rows of a pandas, Polars or Arrow frame as documents. Imports only what made the frame."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeIs
 
 from laurus_dsl.errors import DocumentError
 
@@ -11,8 +11,13 @@ if TYPE_CHECKING:
 _ID_COLUMNS = ("_id", "id")
 
 
-def is_frame(value: object) -> bool:
+class Frame(Protocol):
     """All three libraries' frames offer the Arrow stream interface."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+def is_frame(value: object) -> TypeIs[Frame]:
     return hasattr(type(value), "__arrow_c_stream__")
 
 

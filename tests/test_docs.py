@@ -16,7 +16,7 @@ from support.models import require_model
 from support.programs import with_programs_on_path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, languages):
@@ -67,9 +67,10 @@ def test_commands_and_code(page, workplace):
                 run(command)
 
 
-def test_commands_that_need_the_model(workplace):
+@pytest.mark.parametrize("page", ["loading.md", "guides/notes.md"])
+def test_commands_that_need_the_model(workplace, page):
     require_model()
-    (script,) = [text for _, text in blocks(ROOT / "docs/loading.md", "sh") if "--embed " in text]
+    (script,) = [text for _, text in blocks(ROOT / "docs" / page, "sh") if "--embed " in text]
     for command in commands(script):
         run(command)
 

@@ -1,3 +1,5 @@
+import io
+import json
 import os
 import subprocess
 import sys
@@ -7,9 +9,10 @@ from operator import mul
 
 import pytest
 
-from laurus_dsl import embedding
-from laurus_dsl.embedding import DEFAULT_MODEL, load_model, named_embedders
+from laurus_dsl import connect, embedding
+from laurus_dsl.embedding import DEFAULT_MODEL, load_model, named_embedders, recorded_model
 from laurus_dsl.errors import UsageError
+from laurus_dsl.loading import LoadOptions, load_stream
 from support.models import require_model
 from support.servers import free_port
 
@@ -93,3 +96,72 @@ def test_the_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
     assert run_python("load_model(DEFAULT_MODEL)(['a'])", **homes).returncode == 0
     # With telemetry on, it leaves a device id and its queue of events here.
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture
+def configured(tmp_path):
+    """The real weights in a folder, with the given configuration files."""
+    require_model()
+    from huggingface_hub import try_to_load_from_cache
+
+    def make(pooling, modules=("Transformer", "Pooling"), **settings):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        (folder / "Pooling").mkdir(parents=True)
+        for file in ("tokenizer.json", "onnx/model.onnx"):
+            source = try_to_load_from_cache(DEFAULT_MODEL, file)
+            (folder / os.path.basename(file)).symlink_to(source)
+        for file, content in {
+            "modules.json": [{"path": name, "type": f"models.{name}"} for name in modules],
+            "Pooling/config.json": pooling,
+            "config_sentence_transformers.json": settings,
+        }.items():
+            (folder / file).write_text(json.dumps(content))
+        return load_model(str(folder))
+
+    return make
+
+
+def test_pooling_normalisation_and_prompts_are_the_published_ones(configured, tmp_path):
+    flags = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": True}
+    model = configured(flags, prompts={"query": "query: ", "document": "passage: "})
+    expected = require_model()(["passage: a cat", "query: a cat"])
+    vectors = [*model(["a cat"]), *model.embed_queries(["a cat"])]
+    for vector, unit in zip(vectors, expected, strict=True):
+        first, mean = vector[:384], vector[384:]
+        assert hypot(*mean) > 2 and first != pytest.approx(mean, abs=0.1)
+        assert [x / hypot(*mean) for x in mean] == pytest.approx(unit, abs=1e-5)
+    with connect(tmp_path / "index", embedders={"v": model}) as index:
+        index.create_index({"fields": {"v": {"Flat": {"dimension": 768}}}})
+        index.put_documents({"passage": {"v": "a cat"}, "query": {"v": vectors[1]}})
+        index.commit()
+        assert [hit.id for hit in index.search('v:"a cat"').hits] == ["query", "passage"]
+
+
+def test_what_cannot_be_run_is_refused(configured):
+    with pytest.raises(UsageError, match="asks for the pooling `attention`"):
+        configured({"pooling_mode_attention": True})(["a"])
+    with pytest.raises(UsageError, match="asks for a `Dense` module"):
+        configured({"pooling_mode": "mean"}, ("Transformer", "Pooling", "Dense"))(["a"])
+
+
+def test_an_index_of_the_first_release_keeps_its_shorter_texts(tmp_path):
+    new, old = require_model(), recorded_model(DEFAULT_MODEL)
+    assert (new.most_tokens, old.most_tokens) == (256, 128)
+    text = "cat " * 126 + "market " * 100
+    assert old([text]) == old(["cat " * 126]) != new([text])
+    with connect(tmp_path, embedders={"old": old, "new": new}) as index:
+        index.create_index({"fields": {n: {"Flat": {"dimension": 384}} for n in ("old", "new")}})
+        index.put_document("a", {"old": text, "new": text})
+        assert index.schema.embeddings["old"].model == DEFAULT_MODEL
+    for embedders in ({}, {"old": new}):
+        with connect(tmp_path, embedders=embedders) as index:
+            index.put_document("b", {"old": text, "new": text})
+            assert index.get_documents("b") == index.get_documents("a")
+
+
+def test_a_load_says_how_many_texts_were_cut(tmp_path):
+    rows = "".join(f"{words},{'cat ' * words}\n" for words in (3, 254, 255, 900))
+    with connect(tmp_path, embedders={"v": require_model()}) as index:
+        data = io.BytesIO(f"id,text\n{rows}".encode())
+        report = load_stream(index, data, "rows.csv", LoadOptions(embed={"v": ["text"]}))
+    assert f"Cut 2 texts to the 256 tokens that {DEFAULT_MODEL} reads" in report.summary()

@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import gc
-import io
 import os
 import sys
 from collections import Counter
@@ -51,8 +50,6 @@ def run(args: argparse.Namespace) -> int:
     # Python's last garbage collection would add a tenth to the time of a short check.
     atexit.register(gc.freeze)
     _import_lark_without_regex()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     setup = Setup(args)
     paths = query_files(args.paths, setup.projects, rewriting=args.fix or args.diff)
     # Every configuration and schema is read first, so that a fault in one leaves no half report.

@@ -5,7 +5,8 @@ import argparse
 from laurus_dsl.cli.options import add_index_options, required_index
 from laurus_dsl.cli.parser import Parser
 from laurus_dsl.cli.query_options import add_query_options, read_request
-from laurus_dsl.display.answers import EXPORT_FORMATS, export
+from laurus_dsl.exporting.export import export
+from laurus_dsl.exporting.formats import FORMATS
 from laurus_dsl.plan.columns import names_in
 
 
@@ -15,7 +16,7 @@ def configure(parser: Parser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("-o", "--output", metavar="FILE", help="replaced only once all is written")
     output.add_argument(
-        "--format", choices=EXPORT_FORMATS, help="default: csv for a .csv file, or else jsonl"
+        "--format", choices=FORMATS, help="default: the file's extension, or else jsonl"
     )
     output.add_argument("--fields", type=names_in, metavar="A,B", help="write only these fields")
 

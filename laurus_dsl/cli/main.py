@@ -1,6 +1,7 @@
 """Choose a subcommand, and turn its errors into a message and an exit code."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -15,8 +16,9 @@ COMMANDS = {
     "search": "Run a query",
     "explain": "Show how a query is understood and run",
     "compile": "Print a query's gRPC request as JSON",
-    "export": "Write every match as JSON Lines or CSV",
-    "load": "Load JSON Lines, JSON or CSV into an index",
+    "export": "Write every match as JSON, CSV, Parquet or GeoJSON",
+    "load": "Load data files or a folder of notes into an index",
+    "delete": "Delete the matches of a query",
     "check": "Lint query files",
     "fmt": "Tidy query files",
     "rule": "Explain a lint rule, or list them all",
@@ -48,6 +50,8 @@ def _dispatch(argv: Sequence[str]) -> int:
 
 def exit_code_of(command: Callable[[], int]) -> int:
     """Run a whole program's work, reporting any error of ours on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack some characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         code = command()
         sys.stdout.flush()

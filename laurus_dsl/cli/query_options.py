@@ -13,9 +13,9 @@ from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.limits import MAX_BYTES
 
 
-def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:
-    """Without `paging`, the query may be left out, and then means every document."""
-    optional: dict[str, Any] = {} if paging else {"nargs": "?", "default": "*"}
+def add_query(parser: Parser, *short_options: str, required: bool = True) -> None:
+    """A query and its parameters. One that is left out means every document."""
+    optional: dict[str, Any] = {} if required else {"nargs": "?", "default": "*"}
     parser.add_argument(
         "query", metavar="QUERY", type=_read_query, help="`-` reads standard input", **optional
     )
@@ -26,6 +26,11 @@ def add_query_options(parser: Parser, *short_options: str, paging: bool = True) 
         metavar="NAME=VALUE",
         help="the value of $NAME: text, or JSON if it starts with [ or {",
     )
+    parser.short_options = ("-h", *short_options)
+
+
+def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:
+    add_query(parser, *short_options, required=paging)
     parser.add_argument("--sort", metavar="FIELDS", help="such as -year,title")
     if paging:
         parser.add_argument("--limit", type=int, default=10, help="hits per page (default 10)")
@@ -34,7 +39,6 @@ def add_query_options(parser: Parser, *short_options: str, paging: bool = True) 
         parser.add_argument(
             "--boost", action="append", default=[], metavar="FIELD=N", help="weigh a field"
         )
-    parser.short_options = ("-h", *short_options)
 
 
 def _read_query(argument: str) -> str:

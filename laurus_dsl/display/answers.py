@@ -1,26 +1,20 @@
 """Running a query and showing all that comes of it, for the command line and the shell."""
 
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from laurus_dsl.atomic import replacing
-from laurus_dsl.diagnostics import counted, quoted
-from laurus_dsl.display.hits import field_order, hit_lines, print_results
+from laurus_dsl.diagnostics import counted
+from laurus_dsl.display.hits import print_results
 from laurus_dsl.display.problems import print_diagnostics, print_lines, printable
-from laurus_dsl.display.progress import Progress, no_progress, progress_bar
-from laurus_dsl.display.records import write_out
 from laurus_dsl.display.summaries import print_count, print_value_counts
-from laurus_dsl.errors import EngineError, UsageError
-from laurus_dsl.index.results import Hit, Results
+from laurus_dsl.errors import UsageError
+from laurus_dsl.index.results import Results
 from laurus_dsl.plan.columns import names_in
 from laurus_dsl.plan.request import Request
 
 if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
-
-EXPORT_FORMATS = ("jsonl", "csv")
 
 
 def note(text: str, style: str = "dim") -> None:
@@ -63,39 +57,20 @@ def show_value_counts(index: Index, field: str, request: Request, format: str) -
         note("No results found.", "")
 
 
-def export(index: Index, request: Request, path: str | None, format: str | None) -> None:
-    """Write every match to `path` or standard output."""
-    text, fields = request.text, names_in(request.fields or ())
-    format = format or ("csv" if path and path.lower().endswith(".csv") else "jsonl")
-    scan = index.scan(request)
-    schema = index.schema
-    names = [name for name in dict.fromkeys(fields or field_order(schema)) if name != "_id"]
-    written = 0
-
-    def hits(progress: Progress) -> Iterator[Hit]:
-        nonlocal written
-        for written, hit in enumerate(scan, 1):
-            if not written % 1000:
-                progress("Exporting", written, None)
-            yield hit
-
-    if path is None:
-        write_out(hit_lines(hits(no_progress), names, format), format)
-    else:
-        try:
-            with replacing(os.path.expanduser(path)) as file, progress_bar() as progress:
-                file.writelines(hit_lines(hits(progress), names, format))
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    print_diagnostics(text, scan.diagnostics)
-    unstored = [quoted(name) for name, field in schema.fields.items() if not field.stored]
-    if unstored and not fields:
-        note(f"Not stored, and so not exported: {', '.join(unstored)}.", "yellow")
-    documents = counted(written, "document")
-    if not scan.complete:
-        raise EngineError(f"Wrote {documents}, which may not be every match.")
-    if path is not None:
-        only = f", with only {', '.join(names) or 'their ids'}," if fields else ""
-        note(f"Wrote {documents} matching {quoted(text)}{only} to {path}.", "")
+def confirm_and_delete(
+    index: Index, request: Request, *, sure: bool, ask: Callable[[str], bool] | None
+) -> str:
+    """Show how many documents match, delete them if `sure` or if `ask` says so, and say which."""
+    found = index.delete_by_query(request, dry_run=True)
+    print_diagnostics(request.text, found.diagnostics)
+    if not found.count:
+        return "Nothing matches, so nothing was deleted."
+    note(found.summary(), "")
+    documents = counted(found.count, "document")
+    if not sure:
+        if ask is None:
+            raise UsageError("Nothing was deleted. Pass --yes to delete them.")
+        if not ask(f"Delete {documents}?"):
+            return "Nothing was deleted."
+    index.delete_by_query(request, confirm=found.count)
+    return f"Deleted {documents}."

@@ -49,12 +49,18 @@ def hit_lines(
     """Hits as `jsonl` or `csv`. The latter has columns for `measures`, such as `score`."""
     if format == "jsonl":
         return json_lines(map(hit_record, hits))
-    header = [*_own_columns(("id", *measures), names), *names]
+    return csv_lines(*hit_table(hits, names, measures))
+
+
+def hit_table(
+    hits: Iterable[Hit], names: Sequence[str], measures: Sequence[str] = ()
+) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    """A header, and a row for each hit."""
     rows = (
         (hit.id, *[getattr(hit, name) for name in measures], *map(hit.fields.get, names))
         for hit in hits
     )
-    return csv_lines(header, rows)
+    return [*_own_columns(("id", *measures), names), *names], rows
 
 
 def _own_columns(ours: Iterable[str], names: Sequence[str]) -> list[str]:

@@ -34,13 +34,26 @@ def json_lines(values: Iterable[Any]) -> Iterator[bytes]:
     return (_encode(value) + b"\n" for value in values)
 
 
-def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
-    yield (",".join(map(_csv_cell, header)) + "\n").encode()
+def csv_lines(
+    header: Sequence[str], rows: Iterable[Iterable[Any]], separator: str = ","
+) -> Iterator[bytes]:
+    names = list(map(_csv_cell, header))
+    cell = _csv_cell if separator == "," else _tsv_cell
+    if separator == "\t" and names[1:] and names[-1][0] != '"':
+        # In TSV a quote is usually text. One in the header tells a reader that they enclose cells.
+        names[-1] = f'"{names[-1]}"'
+    yield (separator.join(names) + "\n").encode()
     for row in rows:
-        cells = list(map(_csv_cell, row))
+        cells = list(map(cell, row))
         if is_label(cells[0]):
             cells[0] = f'"{cells[0]}"'
-        yield (",".join(cells) + "\n").encode()
+        yield (separator.join(cells) + "\n").encode()
+
+
+def _tsv_cell(value: Any) -> str:
+    """With tabs nothing tells the decimal mark, so 1.234, which could be 1234, is `1.2340`."""
+    text = _csv_cell(value)
+    return text + "0" if type(value) is float and text[-4:-3] == "." else text
 
 
 def _csv_cell(value: Any) -> str:

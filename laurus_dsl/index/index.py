@@ -12,6 +12,7 @@ from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.execute.rows import Row
 from laurus_dsl.execute.run import Run
 from laurus_dsl.execute.sorting import distance_measure
+from laurus_dsl.index.deletion import Deletion, plan_deletion
 from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
 from laurus_dsl.index.store import Store
 from laurus_dsl.plan.columns import UnknownField
@@ -101,6 +102,30 @@ class Index(Store):
 
         return Scan(hits, diagnostics)
 
+    def delete_by_query(
+        self,
+        text: Query,
+        *,
+        params: Params = None,
+        confirm: bool | int = False,
+        dry_run: bool = False,
+    ) -> Deletion:
+        """Delete the matches, and keep the other chunks of their ids. Commits earlier writes first.
+
+        `confirm` is True, or the number of matches that a `dry_run` gave.
+        """
+        with self._writing:
+            if self.uncommitted:  # Or the query would see documents that have since changed.
+                self.commit()
+            deletion, kept = plan_deletion(self, self.scan(text, params=params))
+            if not dry_run:
+                deletion.require_confirmed(confirm)
+                self._put_chunks(kept)
+                for document_id in deletion.ids:
+                    if document_id not in kept:
+                        self.delete_documents(document_id)
+        return deletion
+
     def explain(
         self, text: Query, *, params: Params = None, **options: Unpack[Options]
     ) -> Explanation:
@@ -136,7 +161,9 @@ class Index(Store):
 
     def _run(self, request: Request) -> Run[Any]:
         compiled = self.compile(request)
-        return Run(self.engine, self.engine.reader(compiled.schema), compiled, self.embedder_for)
+        return Run(
+            self.engine, self.engine.reader(compiled.schema), compiled, self.query_embedder_for
+        )
 
 
 def _counting(text: Query, params: Params, field: str | None) -> Request:

@@ -5,13 +5,15 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from laurus_dsl.diagnostics import quoted
-from laurus_dsl.embedding import Embedder, load_model, source_text
+from laurus_dsl.embedding import Embedder, model_name, recorded_model, source_text
 from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
 from laurus_dsl.execute.engine import Engine, Stats
 from laurus_dsl.execute.rows import Document
+from laurus_dsl.frames import Frame, frame_documents, is_frame
+from laurus_dsl.index.rewriting import updated_chunks
 from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.documents import (
@@ -136,12 +138,27 @@ class Store:
         """Add a chunk: one more document under this id."""
         self.add_documents([(document_id, fields)])
 
-    def put_documents(self, documents: Documents) -> int:
-        """Put `(id, fields)` pairs and return how many. If one is refused, none is written."""
+    def put_documents(self, documents: Documents | Frame) -> int:
+        """Put `(id, fields)` pairs, or the rows of a frame with an `id` column. Returns how many.
+
+        If one is refused, none is written.
+        """
         return self._write(documents, add=False)
 
-    def add_documents(self, documents: Documents) -> int:
+    def add_documents(self, documents: Documents | Frame) -> int:
         return self._write(documents, add=True)
+
+    def update_document(self, document_id: str, fields: Mapping[str, Any]) -> None:
+        """Change some fields of each chunk with this id; keep the rest. None removes a value."""
+        ((document_id, fields),) = _pairs([(validate_id(document_id), fields)])
+        with self._writing:
+            schema, chunks = self.refresh_schema(), self.get_documents(document_id)
+            self._put_chunks({document_id: updated_chunks(schema, document_id, chunks, fields)})
+
+    def write_validated(self, documents: _Batch, schema: Schema, *, add: bool) -> None:
+        """Write what `validate_document` gave for `schema`, without checking it all again."""
+        with self._writing:
+            self._send(self._prepared(documents, valid_for=schema), add=add)
 
     def get_documents(self, document_id: str) -> list[dict[str, Any]]:
         """The stored fields of each chunk with this id, uncommitted writes included."""
@@ -170,7 +187,11 @@ class Store:
 
     def remembered_models(self) -> dict[str, str]:
         """The client-side model that filled each vector field."""
-        return {name: each.model for name, each in self.schema.embeddings.items() if each.model}
+        return {
+            name: model_name(each.model)
+            for name, each in self.schema.embeddings.items()
+            if each.model
+        }
 
     def embed_from(self, field: str, sources: Sequence[str]) -> None:
         """From now on, fill the vector `field` from the text of `sources` where it is not given."""
@@ -181,23 +202,34 @@ class Store:
     def embedder_for(self, field: str) -> Embedder | None:
         """The client-side embedder of a vector field: the given one, else the remembered one."""
         given, schema = self.embedders.get(field), self.schema
-        remembered = self.remembered_models().get(field)
+        record = schema.embeddings.get(field, Embedding()).model
         if given is None:
-            if remembered is not None and remembered not in self._remembered:
-                self._remembered[remembered] = load_model(remembered)
-            return None if remembered is None else self._remembered[remembered]
+            return None if record is None else self._recorded(record)
         if field in schema.fields and schema.engine_embedder(schema.fields[field]):
             raise UsageError(
                 f"The engine embeds {quoted(field)} itself, and its vectors do not mix with a "
                 "client's. Leave out the embedder for this field."
             )
         model = getattr(given, "model", None)
-        if isinstance(model, str) and remembered not in (None, model):
+        if not isinstance(model, str) or record is None or record == model:
+            return given
+        if model_name(record) != model_name(model):
             raise UsageError(
-                f"{quoted(field)} was filled by the model {quoted(str(remembered), 200)}, whose "
-                f"vectors do not mix with those of {quoted(model, 200)}."
+                f"{quoted(field)} was filled by the model {quoted(model_name(record), 200)}, whose "
+                f"vectors do not mix with those of {quoted(model_name(model), 200)}."
             )
-        return given
+        # The same model, run in another way: only the recorded way gives comparable vectors.
+        return self._recorded(record)
+
+    def query_embedder_for(self, field: str) -> Embedder | None:
+        """As `embedder_for`, for the text of queries, which some models give another prompt."""
+        embedder = self.embedder_for(field)
+        return getattr(embedder, "embed_queries", embedder)
+
+    def _recorded(self, record: str) -> Embedder:
+        if record not in self._remembered:
+            self._remembered[record] = recorded_model(record)
+        return self._remembered[record]
 
     def _record(self, field: str, embedding: Embedding) -> None:
         if self.schema.embeddings.get(field) != embedding:
@@ -221,27 +253,44 @@ class Store:
                 with self._fetching:
                     self._schema = None
 
-    def _write(self, documents: Documents, *, add: bool) -> int:
+    def _write(self, documents: Documents | Frame, *, add: bool) -> int:
         pairs = _pairs(documents)
         with self._writing:
-            schema = self.refresh_schema()  # Another client may have changed it.
-            batch = self._validated(schema, _with_sources(schema, pairs))
-            new_fields = undeclared_fields(schema, (document for _, document in batch))
-            if new_fields:
-                schema = schema.with_fields(new_fields)
-                batch = self._validated(schema, batch)
-            models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
-            if new_fields:
-                self._change_schema(lambda: self.engine.add_fields(new_fields))
-            for name, model in models.items():
-                if isinstance(model, str):
-                    self._record(
-                        name, replace(schema.embeddings.get(name, Embedding()), model=model)
-                    )
-            if batch:
-                self.engine.write(batch, self.schema, add=add)
-                self.uncommitted += len(batch)
-        return len(batch)
+            self._send(self._prepared(pairs), add=add)
+        return len(pairs)
+
+    def _put_chunks(self, chunks: Mapping[str, Sequence[Document]]) -> None:
+        """Replace each id by its chunks. If one is refused, none is written."""
+        firsts = [(id, each[0]) for id, each in chunks.items()]
+        others = [(id, chunk) for id, each in chunks.items() for chunk in each[1:]]
+        batch = self._prepared(firsts + others)
+        self._send(batch[: len(firsts)], add=False)
+        self._send(batch[len(firsts) :], add=True)
+
+    def _prepared(self, documents: Documents, valid_for: Schema | None = None) -> _Batch:
+        """Documents as the engine takes them, once the index has the fields that they need."""
+        schema = self.refresh_schema()  # Another client may have changed it.
+        documents = _with_sources(schema, documents)
+        if valid_for and valid_for.fields == schema.fields:
+            batch = cast(_Batch, list(documents))
+        else:
+            batch = self._validated(schema, documents)
+        new_fields = undeclared_fields(schema, (document for _, document in batch))
+        if new_fields:
+            schema = schema.with_fields(new_fields)
+            batch = self._validated(schema, batch)
+        models = {name: self._embed(schema, name, batch) for name in schema.vector_fields}
+        if new_fields:
+            self._change_schema(lambda: self.engine.add_fields(new_fields))
+        for name, model in models.items():
+            if isinstance(model, str):
+                self._record(name, replace(schema.embeddings.get(name, Embedding()), model=model))
+        return batch
+
+    def _send(self, batch: _Batch, *, add: bool) -> None:
+        if batch:
+            self.engine.write(batch, self.schema, add=add)
+            self.uncommitted += len(batch)
 
     def _validated(self, schema: Schema, documents: Documents) -> _Batch:
         lists = self.engine.takes_lists
@@ -287,7 +336,8 @@ def _with_sources(schema: Schema, documents: Documents) -> Documents:
         for name, sources in filled.items():
             if fields.get(name) is None:
                 parts = (id if source == "_id" else fields.get(source) for source in sources)
-                fields = {**fields, name: source_text(parts)}
+                if text := source_text(parts):
+                    fields = {**fields, name: text}
         yield id, fields
 
 
@@ -306,7 +356,9 @@ def _embed_batch(embedder: Embedder, field: Field, batch: _Batch) -> None:
             raise unfit_value(id, field.name, text, f"got an embedding that {reason}") from None
 
 
-def _pairs(documents: Documents) -> Sequence[tuple[str, Mapping[str, Any]]]:
+def _pairs(documents: Documents | Frame) -> Sequence[tuple[str, Mapping[str, Any]]]:
+    if is_frame(documents):
+        return frame_documents(documents)
     if not isinstance(documents, Iterable):
         raise DocumentError("Documents are given as a list of (id, fields) pairs.")
     pairs = list(documents.items() if isinstance(documents, Mapping) else documents)

@@ -41,7 +41,7 @@ def sheet_table(stream: BinaryIO, options: LoadOptions, report: LoadReport) -> T
                 and sheet.typ == calamine.SheetTypeEnum.WorkSheet
             ]
             name = _chosen_sheet(workbook.sheet_names, visible, options.sheet, report)
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     except calamine.CalamineError as error:
         raise DocumentError(f"it is damaged, encrypted or not a workbook ({error}).") from None
     rows = _rows(sheet) if sheet.start else iter(())
@@ -77,7 +77,7 @@ def _chosen_sheet(
 def _rows(sheet: Any) -> Iterator[Row]:
     """The rows that are not empty, numbered as the sheet does."""
     for number, read in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
-        cells = list(map(_cell, read))
+        cells = list(map(_cell, read[-sheet.width :]))
         if cells.count(None) < len(cells):
             yield number, cells, ""
 

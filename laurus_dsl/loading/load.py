@@ -33,7 +33,7 @@ def file_input(path: str | os.PathLike[str]) -> Input:
 
 
 def stream_input(stream: BinaryIO, name: str) -> Input:
-    return Input(name, partial(nullcontext, stream))
+    return Input(name, lambda: nullcontext(stream))
 
 
 def load_file(
@@ -83,7 +83,7 @@ def load_files(
                 destination.require_embedder(schema, field, where)
         if not options.dry_run:
             with destination.writing(schema, rows.embedded):
-                store(index, rows, report, progress)
+                store(index, rows, schema, report, progress)
     return report
 
 

@@ -11,6 +11,7 @@ from laurus_dsl.errors import LaurusError
 from laurus_dsl.loading.batches import BATCH_ROWS
 from laurus_dsl.loading.checking import CheckedRows
 from laurus_dsl.loading.report import LoadReport
+from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.index.store import Store
@@ -20,7 +21,9 @@ COMMIT_EVERY = 50_000
 EMBEDDED_AT_ONCE = 250
 
 
-def store(index: Store, rows: CheckedRows, report: LoadReport, progress: Progress) -> None:
+def store(
+    index: Store, rows: CheckedRows, schema: Schema, report: LoadReport, progress: Progress
+) -> None:
     embedding = bool(rows.text_for_vectors)
     sent = 0
     try:
@@ -30,7 +33,7 @@ def store(index: Store, rows: CheckedRows, report: LoadReport, progress: Progres
                 if interrupted:
                     break
                 sent += len(run.documents)
-                (index.add_documents if run.are_chunks else index.put_documents)(run.documents)
+                index.write_validated(run.documents, schema, add=run.are_chunks)
                 if sent - report.stored >= COMMIT_EVERY:
                     index.commit()
                     report.stored = sent

@@ -21,6 +21,8 @@ from laurus_dsl.mcp.budget import (
     leave_out,
     notes_on,
 )
+from laurus_dsl.mcp.problems import Problem, problems, reporting
+from laurus_dsl.mcp.search_tools import Params, Query
 from laurus_dsl.mcp.tool import (
     APPENDS,
     CREATES,
@@ -56,6 +58,13 @@ class Chunks(Struct, omit_defaults=True):
     vectors_left_out: list[str] | None = None
     next_offset: int | None = None
     notes: list[str] | None = None
+
+
+class Deleted(Struct, omit_defaults=True):
+    matches: int
+    deleted: bool
+    message: str
+    warnings: list[Problem] | None = None
 
 
 @tool(DESTROYS, "Failed to put document")
@@ -99,6 +108,18 @@ def add_documents(index: Index, documents: list[Entry]) -> Message:
     return Message(f"{count} documents added as chunks. {_CALL_COMMIT}")
 
 
+@tool(DESTROYS, "Failed to update document")
+def update_document(
+    index: Index, id: _Id, document: _Document = None, fields: _Synonym = None
+) -> Message:
+    """Change some fields of a document and keep the rest. Searches see it after `commit`.
+
+    Values are written as for put_document. Null removes a value.
+    """
+    _write_one(index.update_document, Entry(id, document, fields))
+    return Message(f"Document '{id}' updated. {_CALL_COMMIT}")
+
+
 @tool(READS, "Failed to get documents")
 def get_documents(
     index: Index,
@@ -138,6 +159,33 @@ def delete_documents(index: Index, id: _Id) -> Message:
     """Delete every chunk that has this id. Call `commit` afterwards."""
     index.delete_documents(id)
     return Message(f"Documents '{id}' deleted. {_CALL_COMMIT}")
+
+
+@tool(DESTROYS, "Failed to delete by query")
+def delete_by_query(
+    index: Index,
+    query: Query,
+    params: Params = None,
+    confirm_count: Annotated[
+        Annotated[int, Meta(ge=0)] | None, Meta(description="`matches` from the first call")
+    ] = None,
+) -> Deleted:
+    """Delete a query's matches, in two calls. Commits earlier writes first.
+
+    Without `confirm_count` it only counts. Call again with that count to delete, then `commit`.
+    Chunks that do not match stay.
+    """
+    bound = read_object(params or {}, "Invalid params")
+    with reporting(index, bound):
+        found = index.delete_by_query(
+            query, params=bound, confirm=confirm_count or 0, dry_run=confirm_count is None
+        )
+    deleted = confirm_count is not None
+    outcome = (
+        f"Deleted. {_CALL_COMMIT}" if deleted else "Nothing was deleted: pass `confirm_count`."
+    )
+    warnings = problems(query, found.diagnostics) or None
+    return Deleted(found.count, deleted, f"{found.summary()} {outcome}", warnings)
 
 
 @tool(CREATES, "Failed to commit")

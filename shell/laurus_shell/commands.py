@@ -136,7 +136,7 @@ SECTIONS = {
         Command("\\count-by", "FIELD [QUERY]", "Count the matches by value", reads.count_by),
         Command("\\explain", "[QUERY]", "Show how a query is understood and run", reads.explain),
         Command("\\compile", "[QUERY]", "Print a query's gRPC request", reads.compile_query),
-        Command("\\export", "FILE [QUERY]", "Write every match to .jsonl or .csv", reads.export),
+        Command("\\export", "FILE [QUERY]", "Write every match to a file", reads.export),
     ),
     "The index": (
         Command(
@@ -148,14 +148,14 @@ SECTIONS = {
         Command("get docs", "ID", "Show the documents that have an id", reads.documents),
     ),
     "Writing": (
-        Command(
-            "\\load", "FILE [OPTIONS]", "Load JSON Lines, JSON or CSV, and commit", writes.load
-        ),
+        Command("\\load", "FILE [OPTIONS]", "Load data files or notes, and commit", writes.load),
         Command("put doc", "ID JSON", 'Replace a document: {"fields": {…}}', writes.put_document),
         Command("add doc", "ID JSON", "Add one more chunk under an id", writes.add_document),
         Command(
             "delete docs", "ID", "Delete the documents that have an id", writes.delete_documents
         ),
+        Command("update doc", "ID JSON", "Change some fields", writes.update_document),
+        Command("\\delete", "QUERY", "Delete the matches, after asking", writes.delete_matches),
         Command("commit", "", "Make writes durable and searchable", writes.commit, ("\\commit",)),
         Command("add field", "NAME JSON", 'Add a field: {"Text": {}}', writes.add_field),
         Command("delete field", "FIELD", "Remove a field", writes.delete_field),

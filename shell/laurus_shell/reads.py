@@ -12,6 +12,7 @@ from laurus_dsl.display.hits import print_hits
 from laurus_dsl.display.problems import print_diagnostics, printable
 from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, print_json, write_out
 from laurus_dsl.errors import UsageError
+from laurus_dsl.exporting.export import export as export_matches
 from laurus_dsl.index.results import Hit
 from laurus_shell.session import Session
 
@@ -104,7 +105,7 @@ def export(session: Session, path: str, query: str | None = None) -> None:
         if not confirm(f"Replace {printable(path)}?"):
             return
     text = query or session.last_query or "*"
-    answers.export(index, session.request(text), path, None)
+    export_matches(index, session.request(text), path, None)
 
 
 def _compiled(session: Session, text: str) -> Compiled:

@@ -9,10 +9,11 @@ import msgspec
 
 from laurus_dsl.cli.parser import Parser
 from laurus_dsl.diagnostics import counted, quoted
-from laurus_dsl.display.answers import note
+from laurus_dsl.display.answers import confirm_and_delete, note
 from laurus_dsl.display.records import json_text
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.nesting import parse_json
+from laurus_dsl.plan.request import Request
 from laurus_dsl.schema.model import Schema
 from laurus_shell.session import HOW_TO_CONNECT, HOW_TO_CREATE, Session
 
@@ -110,6 +111,25 @@ def delete_documents(session: Session, document_id: str) -> None:
     session.reply(f"Documents '{document_id}' deleted.")
 
 
+def update_document(session: Session, document_id: str, text: str) -> None:
+    session.connected().update_document(document_id, _fields(document_id, text))
+    session.reply(f"Document '{document_id}' updated.")
+
+
+def delete_matches(session: Session, query: str) -> None:
+    flag, _, rest = query.partition(" ")
+    sure = flag == "--yes"
+    if sure and not rest.strip():
+        raise UsageError("Usage: \\delete --yes QUERY")
+    ask = None
+    if session.interactive:
+        from laurus_shell.wizard import confirm
+
+        ask = confirm
+    request = Request(rest if sure else query, session.params)
+    session.reply(confirm_and_delete(session.connected(), request, sure=sure, ask=ask))
+
+
 def add_field(session: Session, name: str, option: str) -> None:
     session.connected().add_field(name, option)
     session.reply(f"Field '{name}' added.")
@@ -128,9 +148,10 @@ def commit(session: Session) -> None:
 def load(session: Session, path: str, options: str = "") -> None:
     from laurus_dsl.cli.load import add_load_options, load_options
     from laurus_dsl.display.progress import progress_bar
-    from laurus_dsl.loading import load_stream, open_data
+    from laurus_dsl.loading import load_files
 
     parser = Parser(add_help=False, exit_on_error=False)
+    parser.add_argument("more", nargs="*")
     parser.add_argument("--schema")
     add_load_options(parser)
     try:
@@ -139,10 +160,9 @@ def load(session: Session, path: str, options: str = "") -> None:
         reason = str(error)[0].lower() + str(error)[1:]
         raise UsageError(f"\\load: {reason}. It takes the options of `laurus-dsl load`.") from None
     schema = Schema.from_file(os.path.expanduser(args.schema)) if args.schema else None
-    with open_data(path) as stream:
-        index = session.connected_to_create()
-        chosen = load_options(args, schema or (None if index.exists else session.given_schema))
-        with progress_bar() as progress:
-            report = load_stream(index, stream, path, chosen, progress)
+    index = session.connected_to_create()
+    chosen = load_options(args, schema or (None if index.exists else session.given_schema))
+    with progress_bar() as progress:
+        report = load_files(index, [path, *args.more], chosen, progress)
     for line in report.summary().split("\n"):
         session.reply(line)

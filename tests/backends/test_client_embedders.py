@@ -86,7 +86,7 @@ def test_a_field_that_the_engine_embeds_takes_no_client_embedder(tmp_path):
 
 
 def test_a_vector_is_filled_from_its_recorded_sources(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "load_model", Lengths)
+    monkeypatch.setattr(store, "recorded_model", Lengths)
     (tmp_path / "notes.csv").write_text("id,text,more\na,four,x\nb,seven,\n")
     embed = LoadOptions(embed={"v": ["text", "more"]})
     with fresh_index(kind, tmp_path / "index", embedders={"v": Lengths()}) as index:

@@ -1,9 +1,11 @@
 """`laurus-dsl export`."""
 
+import io
 import json
 import os
 import random
 
+import polars as pl
 import pytest
 
 from laurus_dsl import Schema, connect
@@ -33,7 +35,9 @@ def contents(path):
         return sorted((hit.id, sorted(hit.fields.items())) for hit in index.scan())
 
 
-@pytest.mark.parametrize("name", ["all.jsonl", "all.CSV"])
+@pytest.mark.parametrize(
+    "name", ["all.jsonl", "all.CSV", "a.json", "a.tsv", "a.parquet", "a.geojson"]
+)
 def test_an_export_loads_back_whole(source, tmp_path, name):
     file, copy, schema = (str(tmp_path / each) for each in (name, "copy", "schema.json"))
     (tmp_path / "schema.json").write_text(books.SCHEMA.to_json())
@@ -69,7 +73,7 @@ def test_a_row_is_not_taken_for_the_header_totals_or_a_fully_quoted_one(tmp_path
     assert copy == {id: sorted(fields.items())}
 
 
-@pytest.mark.parametrize("name", ["all.jsonl", "all.csv"])
+@pytest.mark.parametrize("name", ["all.jsonl", "all.csv", "all.tsv", "all.parquet"])
 def test_random_documents_load_back(tmp_path, name):
     rng = random.Random(1)
     pieces = [*"\"',;|\t\r\n \0=-+[{\\\x1c\x85\xa0\ufeffa1", "id", "NA", "sum", "sep=;", "```"]
@@ -149,3 +153,34 @@ def test_a_replaced_file_keeps_its_mode_and_a_link_stays_one(source, tmp_path):
     assert main(["export", "handbook", "--index-dir", source, "--output", str(link)]) == 0
     assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600
     assert json.loads(file.read_text())["id"] == "rust"
+
+
+def test_the_extension_chooses_the_format(source, tmp_path, capsys):
+    def export(name, *options):
+        return main(["export", "--index-dir", source, "-o", str(tmp_path / name), *options])
+
+    assert (export("o.xml"), export("o.xlsx"), os.listdir(tmp_path)) == (2, 2, [])
+    assert "`.xml` file. End its name with one of .jsonl" in capsys.readouterr().err
+    assert export("o.geojson", "--fields", "title") == 2
+    assert export("o.csv", "--format", "excel-csv") == export("o.geojson") == 0
+    assert (tmp_path / "o.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
+    features = json.loads((tmp_path / "o.geojson").read_bytes())["features"]
+    lat, lon = dict(dict(contents(source))["rust"])["place"].values()
+    assert next(f for f in features if f["id"] == "rust")["geometry"]["coordinates"] == [lon, lat]
+    copy = books.create(tmp_path / "copy", {})
+    assert main(["load", str(tmp_path / "o.csv"), "--index-dir", copy]) == 0
+    assert contents(copy) == contents(source)
+
+
+def test_parquet_has_typed_columns_even_without_hits(source, tmp_path):
+    file = str(tmp_path / "none.parquet")
+    assert main(["export", "year:12345", "--index-dir", source, "-o", file]) == 0
+    frame = pl.read_parquet(file)
+    assert (frame.height, frame["year"].dtype) == (0, pl.Int64)
+    assert frame["created"].dtype == pl.Datetime("us", "UTC")
+
+
+def test_a_table_on_an_output_that_is_not_utf8(source, monkeypatch):
+    monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["search", "東京", "--index-dir", source]) == 0
+    assert rb"\u6771\u4eac" in output.buffer.getvalue()

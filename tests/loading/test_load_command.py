@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from laurus_dsl.cli.main import main
-from laurus_dsl.display.answers import export
 from laurus_dsl.embedding import DEFAULT_MODEL
 from laurus_dsl.errors import LaurusError, UsageError
+from laurus_dsl.exporting.export import export
 from laurus_dsl.index.opening import connect
 from laurus_dsl.loading import LoadOptions, load_file, load_stream, storing
 from laurus_dsl.plan.request import Request
@@ -77,7 +77,7 @@ def test_exit_codes(tmp_path, capsys, arguments, code, message):
     assert not (tmp_path / "index").exists()
 
 
-@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "json", "parquet", "geojson"])
 @pytest.mark.parametrize("with_id_field", [False, True])
 def test_an_export_loads_back_whole(tmp_path, format, with_id_field):
     kinds = ("Text", "Integer", "Float", "Boolean", "DateTime", "Geo", "Geo3d", "Bytes")

@@ -28,7 +28,9 @@ def test_annotations(books):
     assert {name for name in hints if hints[name].destructive_hint is not False} == {
         "put_document",
         "put_documents",
+        "update_document",
         "delete_documents",
+        "delete_by_query",
         "delete_field",
         "update_field",
     }

@@ -71,8 +71,8 @@ def test_upstreams_commands(shell, kind, tmp_path):
     [
         *("delete doc a", "delte docs a", "DELETE DOCS a", "del docs a", "remove document a"),
         *("delete", "delete a", "deletedocs a", "comit", "commit;", "COMMIT", "craete index x"),
-        *("put dco a {}", 'ptu dco a {"a": 1}', 'putdoc a {"a": 1}', 'update doc a {"a": 1}'),
-        *("add feild a {}", "drop field a", "update field a {}", "get stat", "\\cuont", "\\delete"),
+        *("put dco a {}", 'ptu dco a {"a": 1}', 'putdoc a {"a": 1}', 'update docs a {"a": 1}'),
+        *("add feild a {}", "drop field a", "update field a {}", "get stat", "\\cuont", "\\delte"),
     ],
 )
 def test_a_mistyped_command_is_never_a_search(line):
@@ -218,4 +218,4 @@ def test_help_and_the_manual_list_every_command(shell):
     assert max(map(len, listed.splitlines())) <= 80
     for command in COMMANDS:
         assert command.synopsis in listed and f"`{command.name}" in manual
-    assert len(shell("help delete").out.splitlines()) == 2
+    assert len(shell("help delete").out.splitlines()) == 3
