@@ -7,12 +7,15 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 #: Whether a text under a heading is short enough.
 type Fits = Callable[[str | None, str], bool]
 
 # From coarse to fine: paragraphs, lines, sentences and words. Each match ends a piece.
 _BREAKS = [re.compile(each) for each in (r"\n\s*\n", r"\n", r"[.!?]\s+|[。！？]", r"\s+")]
+# A line of prose that cannot end an HTML block.
+_PROSE = re.compile(r"^([^\W\d_])[^\n>]*+$", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---\n.*?\n(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
 
 
@@ -42,14 +45,22 @@ def _parser() -> MarkdownIt:
 
 def _headings(note: str) -> dict[int, str | None]:
     """Each heading by the offset of its first line. A `#` in code starts none."""
-    offsets = [0, *accumulate(len(line) + 1 for line in note.split("\n"))]
+    lines = note.split("\n")
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     if front := _FRONT_MATTER.match(note):  # Its closing dashes would make a heading of it.
         note = "\n" * front[0].count("\n") + note[front.end() :]
+    outline = _PROSE.sub(r"\1", note)  # The parser's time goes by characters.
     return {
-        offsets[token.map[0]]: content.content or None
-        for token, content in pairwise(_parser().parse(note))
+        offsets[token.map[0]]: _title(token, content, lines)
+        for token, content in pairwise(_parser().parse(outline))
         if token.type == "heading_open" and token.map and token.level == 0
     }
+
+
+def _title(heading: Token, content: Token, lines: list[str]) -> str | None:
+    if heading.map and not heading.markup.startswith("#"):  # Underlined, and perhaps wrapped.
+        return " ".join(line.strip() for line in lines[heading.map[0] : heading.map[1] - 1])
+    return content.content or None
 
 
 def _pieces(text: str, heading: str | None, fits: Fits, level: int) -> Iterator[str]:

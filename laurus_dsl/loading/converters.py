@@ -10,7 +10,7 @@ from laurus_dsl.loading.cells import LOOSE_BOOLEANS, NO_VALUE
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.geojson import without_altitude
 from laurus_dsl.loading.report import LoadReport
-from laurus_dsl.loading.survey import PLAIN_DECIMAL, PLAIN_INTEGER
+from laurus_dsl.loading.survey import PLAIN_DATE, PLAIN_DECIMAL, PLAIN_INTEGER
 from laurus_dsl.nesting import NestingError, parse_json
 from laurus_dsl.schema.dates import iso_date
 from laurus_dsl.schema.fields import Field
@@ -90,6 +90,8 @@ def _reading(
         example = "31/01/2024" if order == "dmy" else "01/31/2024"
 
         def date(text: str) -> Any:
+            if PLAIN_DATE(text):
+                return text  # Validation refuses one that does not exist.
             is_epoch_seconds = text.isdecimal() and len(text) >= 9
             return int(text) if is_epoch_seconds else iso_date(text.strip(), order)
 

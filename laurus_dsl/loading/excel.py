@@ -43,7 +43,9 @@ def sheet_table(stream: BinaryIO, options: LoadOptions, report: LoadReport) -> T
             name = _chosen_sheet(workbook.sheet_names, visible, options.sheet, report)
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     except calamine.CalamineError as error:
-        raise DocumentError(f"it is damaged, encrypted or not a workbook ({error}).") from None
+        raise DocumentError(
+            f"it is damaged, encrypted, too large or not a workbook ({error})."
+        ) from None
     rows = _rows(sheet) if sheet.start else iter(())
     head = list(islice(rows, HEAD_ROWS))
     as_text = [

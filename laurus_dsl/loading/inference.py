@@ -22,6 +22,9 @@ _PROSE = {
 }
 _LABELS = {"id", "code", "sku", "category", "status", "type", "kind", "genre", "tag", "country"}
 _VECTORS = {"embedding", "embeddings", "vector", "vec"}
+_MOMENTS = {"date", "day", "time", "at", "on", "added", "created", "updated", "modified", "due"}
+# The years 1954 to 2064, in days since 1900.
+_SERIAL_DATE = re.compile(r"[2-5]\d{4}(?:[.,]\d+)?").fullmatch
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*").fullmatch
 # A number with a unit, a currency or an accountant's minus; or a date with a short year.
 _NEARLY_A_NUMBER = re.compile(
@@ -100,6 +103,18 @@ def _is_prose(last_word: str, profile: Profile) -> bool:
         return False
     wordy = sum(bool(_WORD(text)) and not text.isupper() for text in sample)
     return spaced * 5 > len(sample) or (spaced + wordy) * 2 > len(sample)
+
+
+def why_number(field: Field, profile: Profile) -> str | None:
+    """A warning for numbers that are probably dates which lost their format."""
+    sample = [text for text in profile.sample if text not in NO_VALUE]
+    is_number = field.kind in (FieldType.INTEGER, FieldType.FLOAT)
+    if is_number and sample and _MOMENTS & {*words(field.name)} and all(map(_SERIAL_DATE, sample)):
+        return (
+            f"{quoted(field.name)} is stored as numbers. If {quoted(sample[0])} is a spreadsheet's "
+            "serial date, format the column as dates and save the file again."
+        )
+    return None
 
 
 def why_text(field: Field, profile: Profile, unit: str) -> str | None:

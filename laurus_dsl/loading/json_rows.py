@@ -54,6 +54,8 @@ def json_batches(
         for record in (value,) if is_plain else _records(value):
             try:
                 if not is_plain:
+                    if is_collection(value) and not is_feature(record):
+                        raise DocumentError('A feature needs "type": "Feature" and a `geometry`.')
                     record = features.record(record) if is_feature(record) else _unwrapped(record)
                 rows.append(flat_row(record, declared))
             except DocumentError as error:
@@ -210,12 +212,11 @@ class _Stream:
             if self._peek() == "[" and key == "features":
                 require_wgs84(members)
                 members[key] = []
+                # With sorted keys, `type` comes only after the features.
+                kind = members.get("type", None if "id" in members else "FeatureCollection")
                 for _ in self._items("]"):
                     found = self._value()
-                    # With sorted keys, `type` comes only after the features.
-                    if members.get("type", "FeatureCollection") == "FeatureCollection" and (
-                        "id" not in members and is_feature(found[1])
-                    ):
+                    if is_feature(found[1]) and kind == "FeatureCollection":
                         yield found
                     else:
                         members[key].append(found[1])

@@ -13,7 +13,7 @@ from laurus_dsl.loading.batches import Batch, Dialect, check_width
 from laurus_dsl.loading.conventions import Conventions
 from laurus_dsl.loading.converters import Faults, converter, points
 from laurus_dsl.loading.geojson import POINT_FIELD
-from laurus_dsl.loading.inference import infer_field, keyword_field, new_field, why_text
+from laurus_dsl.loading.inference import infer_field, keyword_field, new_field, why_number, why_text
 from laurus_dsl.loading.names import (
     ID_NAMES,
     LATITUDES,
@@ -181,7 +181,7 @@ class Layout:
             field = infer_field(
                 self._names[column], profile, partial(conventions.decimal_mark, column)
             )
-            if reason := why_text(field, profile, self._report.unit):
+            if reason := why_text(field, profile, self._report.unit) or why_number(field, profile):
                 notes.append(reason)
             self._add_column(column, self._new(field), conventions)
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from laurus_dsl.loading.cells import BOOLEANS, NO_VALUE
@@ -15,6 +17,10 @@ from laurus_dsl.schema.types import FieldType
 #: Numbers that `int` or `float` reads as they are: exact, and with no leading zero.
 PLAIN_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})").fullmatch
 PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,30})?").fullmatch
+#: Dates that both orders read alike and that documents take as they are, if they exist.
+PLAIN_DATE = re.compile(
+    r"(?a)\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:[0-5]\d)?)?"
+).fullmatch
 _CODE = re.compile(r"-?0\d|\+\d{7,}$").match  # A postal code or a telephone number.
 _FRACTION = {"point": re.compile("[.．eE]").search, "comma": re.compile("[,，eE]").search}
 _SCALARS = {
@@ -51,10 +57,7 @@ class Spellings[Choice: str]:
 
     def add(self, text: str, line: int) -> str | None:
         """Note one cell, and return a reading of it."""
-        first = self.read(text, self.choices[0])
-        # What is read as it stands is ISO 8601 or plain digits, which both conventions share.
-        shared = first == text and "." not in text
-        second = first if shared else self.read(text, self.choices[1])
+        first, second = (self.read(text, choice) for choice in self.choices)
         if first is None and second is None:
             self.unreadable = self.unreadable or Cell(line, text)
         elif first is None or second is None:
@@ -153,8 +156,15 @@ class Profile:
         if self._worth_reading(self.numbers, FieldType.INTEGER, FieldType.FLOAT):
             self._add_numbers(cells)
         if self._worth_reading(self.dates, FieldType.DATETIME):
-            for text in sorted(cells, key=cells.__getitem__):
-                self.dates.add(text, cells[text])
+            self._add_dates(cells)
+
+    def _add_dates(self, cells: dict[str, int]) -> None:
+        with suppress(ValueError):
+            if all(map(PLAIN_DATE, cells)) and all(map(datetime.fromisoformat, cells)):
+                self.dates.balance += len(cells)
+                return
+        for text in sorted(cells, key=cells.__getitem__):
+            self.dates.add(text, cells[text])
 
     def _worth_reading(self, spellings: Spellings[Any], *kinds: FieldType) -> bool:
         return self._kind in kinds or (self._kind is None and spellings.balance > -_SAMPLE // 10)

@@ -11,6 +11,9 @@ import pytest
 from laurus_dsl import Schema, connect
 from laurus_dsl.atomic import replacing
 from laurus_dsl.cli.main import main
+from laurus_dsl.exporting.export import export
+from laurus_dsl.loading import load_file
+from laurus_dsl.plan.request import Request
 from support import books
 
 AWKWARD = [
@@ -156,13 +159,13 @@ def test_a_replaced_file_keeps_its_mode_and_a_link_stays_one(source, tmp_path):
 
 
 def test_the_extension_chooses_the_format(source, tmp_path, capsys):
-    def export(name, *options):
+    def write(name, *options):
         return main(["export", "--index-dir", source, "-o", str(tmp_path / name), *options])
 
-    assert (export("o.xml"), export("o.xlsx"), os.listdir(tmp_path)) == (2, 2, [])
+    assert (write("o.xml"), write("o.xlsx"), os.listdir(tmp_path)) == (2, 2, [])
     assert "`.xml` file. End its name with one of .jsonl" in capsys.readouterr().err
-    assert export("o.geojson", "--fields", "title") == 2
-    assert export("o.csv", "--format", "excel-csv") == export("o.geojson") == 0
+    assert write("o.geojson", "--fields", "title") == 2
+    assert write("o.csv", "--format", "excel-csv") == write("o.geojson") == 0
     assert (tmp_path / "o.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
     features = json.loads((tmp_path / "o.geojson").read_bytes())["features"]
     lat, lon = dict(dict(contents(source))["rust"])["place"].values()
@@ -184,3 +187,15 @@ def test_a_table_on_an_output_that_is_not_utf8(source, monkeypatch):
     monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["search", "東京", "--index-dir", source]) == 0
     assert rb"\u6771\u4eac" in output.buffer.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["server"])
+def test_several_values_load_back(index, tmp_path):
+    index.create_index({"fields": {"n": {"Integer": {"multi_valued": True}}}})
+    index.put_documents({"a": {"n": [1, 2]}, "b": {"n": 3}, "c": {}})
+    index.commit()
+    before = [index.get_documents(id) for id in "abc"]
+    for name in ("all.parquet", "all.tsv", "all.json"):
+        export(index, Request("*"), str(tmp_path / name), None)
+        assert load_file(index, tmp_path / name).stored == 3
+        assert [index.get_documents(id) for id in "abc"] == before

@@ -253,3 +253,16 @@ def test_totals_are_told_by_their_sum(load):
 def test_a_column_renamed_to_id_is_the_id(load):
     load("code,name\n007,Bond\n", rename={"code": "id"})
     assert load["007"] == {"name": "Bond"}
+
+
+def test_serial_dates_are_pointed_out(load):
+    summary = load("id,added,salary\na,45376,45376\n").summary()
+    assert "`added` is stored as numbers. If `45376` is a spreadsheet's serial date" in summary
+    assert "`salary` is stored" not in summary
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_collection_holds_only_features(load, indent):
+    features = [feature("a", None), {**feature("b", point(1, 2)), "type": "feature"}]
+    with pytest.raises(DocumentError, match='A feature needs "type": "Feature"'):
+        load(json.dumps({"type": "FeatureCollection", "features": features}, indent=indent))
