@@ -6,7 +6,8 @@ import json
 import random
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from tests.support.programs import DSL
 from tests.support.servers import laurus_binary
 
 SIZES = (10_000, 40_000)
+ROUNDS = 2
 OTHER_FORMATS = ("tsv", "jsonl.gz", "geojson", "parquet", "xlsx")
 SCHEMA = Schema(
     {
@@ -68,21 +70,27 @@ def write_files(folder: Path, documents: Documents) -> None:
         csv.writer(file).writerows([["id", *SCHEMA.fields], *rows])
 
 
-def wheel_seconds(directory: Path, schema: Schema, documents: Documents) -> float:
+def wheel_seconds(schema: Schema, documents: Documents) -> float:
     """Processor time, as for our own command."""
-    index = laurus.Index(str(directory), schema=laurus.Schema.from_toml(schema.to_toml()))
-    start = time.process_time()
-    index.put_documents(documents)
-    index.commit()
-    seconds = time.process_time() - start
-    index.close()
+    with tempfile.TemporaryDirectory() as directory:
+        index = laurus.Index(directory, schema=laurus.Schema.from_toml(schema.to_toml()))
+        start = time.process_time()
+        index.put_documents(documents)
+        index.commit()
+        seconds = time.process_time() - start
+        index.close()
     return seconds
 
 
-def beside_wheel(name: str, wheel: float, data: Path, *options: object) -> Figure:
-    ours = cost(DSL, "load", data, "--index-dir", f"{data}.index", *options)
-    target = "at most 1.5x as long", ours.processor <= 1.5 * wheel
-    return Figure(f"{name} / the wheel", ours.processor, wheel, ours.memory, *target)
+def beside_wheel(name: str, wheel: Callable[[], float], data: Path, *options: object) -> Figure:
+    """The best of rounds that take turns, since the engine's time varies by a fifth."""
+    rounds = [
+        (cost(DSL, "load", data, "--index-dir", f"{data}.{number}", *options), wheel())
+        for number in range(ROUNDS)
+    ]
+    ours, peer = min(each.processor for each, _ in rounds), min(each for _, each in rounds)
+    target = "at most 1.5x as long", ours <= 1.5 * peer
+    return Figure(f"{name} / the wheel", ours, peer, rounds[0][0].memory, *target)
 
 
 def write_table(path: Path, documents: Documents) -> Path:
@@ -119,7 +127,7 @@ def light_documents(folder: Path) -> Iterator[Figure]:
         files = [write_table(folder / f"{name}.{each}", documents) for each in extensions]
         with open(files[0], "rb") as stream:
             schema = check_stream(stream, files[0].name).schema
-        wheel = wheel_seconds(folder / name, schema, documents)
+        wheel = partial(wheel_seconds, schema, documents)
         for extension, data in zip(extensions, files, strict=True):
             yield beside_wheel(f"{name}, {extension}", wheel, data)
 
@@ -138,18 +146,18 @@ def notes(folder: Path) -> Figure:
         )
     with connect(folder / "unused") as index:
         schema = load_file(index, root, LoadOptions(dry_run=True)).schema
-    return beside_wheel("2,000 notes", wheel_seconds(folder / "chunks", schema, documents), root)
+    return beside_wheel("2,000 notes", partial(wheel_seconds, schema, documents), root)
 
 
 def figures(folder: Path, count: int) -> Iterator[Figure]:
     documents = make_documents(count)
     write_files(folder, documents)
-    wheel = wheel_seconds(folder / "wheel", SCHEMA, documents)
+    wheel = partial(wheel_seconds, SCHEMA, documents)
     schema = ("--schema", folder / "schema.toml")
     lines = beside_wheel(f"{count:,} documents, JSON Lines", wheel, folder / "data.jsonl", *schema)
     yield lines
     yield beside_wheel(f"{count:,} documents, CSV, schema inferred", wheel, folder / "data.csv")
-    for extension in OTHER_FORMATS if count == SIZES[-1] else ():
+    for extension in OTHER_FORMATS if count == SIZES[0] else ():
         data = write_table(folder / f"data.{extension}", documents)
         yield beside_wheel(f"{count:,} documents, {extension}", wheel, data)
     dry = cost(DSL, "load", folder / "data.json", "--index-dir", folder / "no", "--dry-run")

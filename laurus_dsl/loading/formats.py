@@ -2,9 +2,11 @@
 
 import re
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from importlib import import_module
 from typing import BinaryIO
 
@@ -87,27 +89,32 @@ def too_large(megabytes: int) -> DocumentError:
 
 @contextmanager
 def unpacked(stream: BinaryIO, compression: str | None, megabytes: int) -> Iterator[BinaryIO]:
-    """A temporary file of the content. Unpacking it first finds one that is too large quickly."""
-    source = stream
-    if compression:
-        source = import_module(f"compression.{COMPRESSIONS[compression]}").open(stream)
+    """A temporary file of the content, so that one which is too large is found before any row."""
+    if compression and stream.seekable():  # Measuring is much quicker than filling the disk.
+        start = stream.tell()
+        deque(_unpacked_blocks(stream, compression, megabytes), maxlen=0)
+        stream.seek(start)
+    blocks = iter(partial(stream.read, MEGABYTE), b"")
     with tempfile.TemporaryFile() as file:
-        while True:
-            try:
-                block = source.read(MEGABYTE)
-            except Exception as error:  # Each decompressor has error classes of its own.
-                if not compression:
-                    raise
-                raise DocumentError(
-                    f"it is damaged, cut short or not a .{compression} file ({error})."
-                ) from None
-            if not block:
-                break
-            if compression and file.tell() + len(block) > megabytes * MEGABYTE:
-                raise too_large(megabytes)
+        for block in _unpacked_blocks(stream, compression, megabytes) if compression else blocks:
             try:
                 file.write(block)
             except OSError as error:
                 raise no_room(error) from None
         file.seek(0)
         yield file
+
+
+def _unpacked_blocks(stream: BinaryIO, compression: str, megabytes: int) -> Iterator[bytes]:
+    size = 0
+    try:
+        with import_module(f"compression.{COMPRESSIONS[compression]}").open(stream) as source:
+            while size <= megabytes * MEGABYTE and (block := source.read(MEGABYTE)):
+                size += len(block)
+                yield block
+    except Exception as error:  # Each decompressor has error classes of its own.
+        raise DocumentError(
+            f"it is damaged, cut short or not a .{compression} file ({error})."
+        ) from None
+    if size > megabytes * MEGABYTE:
+        raise too_large(megabytes)
