@@ -19,6 +19,7 @@ from laurus_dsl.loading.names import folded
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.source import Source
+from laurus_dsl.loading.validating import valid_documents
 from laurus_dsl.schema.documents import validate_document
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
@@ -139,26 +140,31 @@ class CheckedRows:
 
     def _check(self, number: int, batch: Batch, above: int, layout: Layout, schema: Schema) -> None:
         """Check a batch of file `number`, which has so many rows `above` it."""
-        file = self._files[number]
         faults: Faults = {}
-        lines, documents = [], []
-        rows = zip(batch.lines, *layout.documents(batch, faults), strict=True)
-        for position, (line, document_id, fields) in enumerate(rows):
-            try:
-                if position in faults:
-                    raise DocumentError(faults[position])
-                document = validate_document(schema, document_id, fields, lists=self._lists)
-            except DocumentError as error:
-                # A JSON array may be all on one line.
-                shared = batch.lines[max(0, position - 1) : position + 2].count(line) > 1
-                where = f"Row {above + position + 1:,}: " if shared else ""
-                file.refuse(line, f"{where}{error}")
-                continue
-            for name in schema.vector_fields:
-                if type(document.get(name)) is str and name not in self.text_for_vectors:
-                    self.text_for_vectors[name] = f"{file.source}, {file.unit} {line}"
-            lines.append(line)
-            documents.append((document_id, document))
+        ids, columns = layout.values(batch, faults)
+        lines = batch.lines
+        if not faults and (valid := valid_documents(schema, ids, columns)) is not None:
+            documents = list(zip(ids, valid, strict=True))
+        else:
+            file, lines, documents = self._files[number], [], []
+            for position, (line, document_id) in enumerate(zip(batch.lines, ids, strict=True)):
+                fields = {name: values[position] for name, values in columns.items()}
+                try:
+                    if position in faults:
+                        raise DocumentError(faults[position])
+                    document = validate_document(schema, document_id, fields, lists=self._lists)
+                except DocumentError as error:
+                    # A JSON array may be all on one line.
+                    shared = batch.lines[max(0, position - 1) : position + 2].count(line) > 1
+                    where = f"Row {above + position + 1:,}: " if shared else ""
+                    file.refuse(line, f"{where}{error}")
+                    continue
+                for name in schema.vector_fields:
+                    if type(document.get(name)) is str and name not in self.text_for_vectors:
+                        self.text_for_vectors[name] = f"{file.source}, {file.unit} {line}"
+                lines.append(line)
+                documents.append((document_id, document))
+        for document_id, _ in documents:
             code = hash(document_id)
             self._hashes[code & 255].append(code)
         self._report.checked += len(lines)

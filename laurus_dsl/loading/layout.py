@@ -32,7 +32,7 @@ from laurus_dsl.schema.types import FieldType
 
 
 class Layout:
-    """`survey` every batch, then `resolve` the schema, then make each batch's `documents`."""
+    """`survey` every batch, then `resolve` the schema, then make each batch's `values`."""
 
     def __init__(
         self, schema: Schema | None, options: LoadOptions, dialect: Dialect, report: LoadReport
@@ -264,8 +264,8 @@ class Layout:
             "_id" if each == self._id_column else self._names[each] for each in columns
         ]
 
-    def documents(self, batch: Batch, faults: Faults) -> tuple[list[str], list[dict[str, Any]]]:
-        """The rows' ids and fields. Those of rows that end up in `faults` mean nothing."""
+    def values(self, batch: Batch, faults: Faults) -> tuple[list[str], dict[str, list[Any]]]:
+        """The rows' ids and each field's values. Those of rows in `faults` mean nothing."""
         absent = [None] * len(batch.lines)
         ids = self._ids(batch.columns, absent, faults)
         fields = {
@@ -273,10 +273,7 @@ class Layout:
             for name, (columns, make) in self._feeds.items()
             if not batch.columns.keys().isdisjoint(columns)
         }
-        if not fields:
-            return ids, [{} for _ in ids]
-        rows = zip(*fields.values(), strict=True)
-        return ids, [dict(zip(fields, row, strict=False)) for row in rows]
+        return ids, fields
 
     def _ids(
         self, columns: Mapping[str, list[Any]], absent: list[Any], faults: Faults

@@ -1,11 +1,15 @@
 """Types, conventions, names, points and ids."""
 
 import json
+from itertools import product
 
 import pytest
 
 from laurus_dsl.errors import DocumentError, SchemaError, UsageError
 from laurus_dsl.geodesy import ecef_to_wgs84
+from laurus_dsl.loading.validating import valid_documents
+from laurus_dsl.schema.documents import validate_document
+from laurus_dsl.schema.model import Schema
 
 KEYWORD = {"Text": {"analyzer": "keyword"}}
 MARCH_5, MARCH_25 = "2024-03-05T00:00:00+00:00", "2024-03-25T00:00:00+00:00"
@@ -210,3 +214,16 @@ def test_skipped_rows_are_all_listed(load):
     assert (report.stored, load.count) == (19, 19)
     assert "line 12: `x` in `v` is not a number" in report.summary()
     assert "11 more bad rows, on lines 22-31, 37." in report.summary()
+
+
+def test_a_column_is_validated_as_each_of_its_rows_would_be():
+    kinds = ("Text", "Integer", "Float", "Boolean", "DateTime", "Geo", "Bytes")
+    schema = Schema({"fields": {kind: {kind: {}} for kind in kinds}})
+    dates = ["2024-03-05", "2024-02-30", "2024-03-05 23:01:02.5", "2024-03-05T01:02:03.1234567Z"]
+    others = [None, "", "\ud800", 1, 2**63, 1.5, True, (1, 2), b"x", "2024-03-05T01:02:03+09:00"]
+    for kind, value in product(kinds, dates + others):
+        try:
+            expected = [validate_document(schema, "a", {kind: value})]
+        except DocumentError:
+            expected = None
+        assert valid_documents(schema, ["a"], {kind: [value]}) == expected
