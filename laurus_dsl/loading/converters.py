@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from operator import is_not
 from typing import Any
 
@@ -24,6 +25,23 @@ type Converter = Callable[[list[Any], Faults], list[Any]]
 
 def converter(column: str, field: Field, conventions: Conventions, report: LoadReport) -> Converter:
     """Only text is read here. Other values are left as they are, to be validated."""
+    convert = _converter(column, field, conventions, report)
+    if field.multi_valued:
+        return lambda values, faults: convert(list(map(_as_list, values)), faults)
+    return convert
+
+
+def _as_list(cell: Any) -> Any:
+    """A table holds a list as JSON in a cell."""
+    if type(cell) is str and cell.startswith("["):
+        with suppress(ValueError):
+            return parse_json(cell)
+    return cell
+
+
+def _converter(
+    column: str, field: Field, conventions: Conventions, report: LoadReport
+) -> Converter:
     # In a keyword field a list's items could never be found, so there validation refuses it.
     if field.is_analysed and not field.multi_valued:
         return lambda values, faults: _texts(column, values, report)
@@ -79,8 +97,6 @@ def _reading(
         def number(text: str) -> Any:
             if is_plain(text):
                 return quick(text)
-            if text.startswith("["):
-                return parse_json(text)
             plain = plain_number(text.strip(), mark)
             return None if plain is None else exact_number(plain)
 

@@ -189,10 +189,11 @@ def test_a_table_on_an_output_that_is_not_utf8(source, monkeypatch):
     assert rb"\u6771\u4eac" in output.buffer.getvalue()
 
 
-@pytest.mark.parametrize("kind", ["server"])
+@pytest.mark.parametrize("kind", ["embedded", "server"])
 def test_several_values_load_back(index, tmp_path):
-    index.create_index({"fields": {"n": {"Integer": {"multi_valued": True}}}})
-    index.put_documents({"a": {"n": [1, 2]}, "b": {"n": 3}, "c": {}})
+    fields = {"n": {"Integer": {"multi_valued": True}}, "t": {"Text": {"analyzer": "list"}}}
+    index.create_index({"fields": fields})
+    index.put_documents({"a": {"n": [1, 2], "t": ["x, y", "[1]"]}, "b": {"n": 3}, "c": {"t": "NA"}})
     index.commit()
     before = [index.get_documents(id) for id in "abc"]
     for name in ("all.parquet", "all.tsv", "all.json"):
