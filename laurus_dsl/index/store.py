@@ -271,7 +271,7 @@ class Store:
         """Documents as the engine takes them, once the index has the fields that they need."""
         schema = self.refresh_schema()  # Another client may have changed it.
         documents = _with_sources(schema, documents)
-        if valid_for and valid_for.fields == schema.fields:
+        if valid_for and _value_types(valid_for) == _value_types(schema):
             batch = cast(_Batch, list(documents))
         else:
             batch = self._validated(schema, documents)
@@ -327,6 +327,11 @@ def _close_in(process: int, engine: Engine, then: Callable[[], object] | None) -
         finally:
             if then:
                 then()
+
+
+def _value_types(schema: Schema) -> dict[str, tuple[str, bool]]:
+    """All that decides which values each field takes."""
+    return {name: (field.label, field.multi_valued) for name, field in schema.fields.items()}
 
 
 def _with_sources(schema: Schema, documents: Documents) -> Documents:

@@ -11,6 +11,7 @@ from laurus_dsl.cli.main import main
 from laurus_dsl.embedding import DEFAULT_MODEL
 from laurus_dsl.errors import LaurusError, UsageError
 from laurus_dsl.exporting.export import export
+from laurus_dsl.index import store
 from laurus_dsl.index.opening import connect
 from laurus_dsl.loading import LoadOptions, load_file, load_stream, storing
 from laurus_dsl.plan.request import Request
@@ -175,3 +176,16 @@ def test_a_server_killed_in_mid_load(tmp_path, monkeypatch, comes_back):
         with connect(server.endpoint) as index:
             stored = {hit.id: hit.fields["n"] for hit in index.scan("n:<2000")}
     assert stored == {f"d{n}": n for n in range(2000)}
+
+
+def test_rows_are_checked_again_only_if_a_field_changes_meanwhile(load, monkeypatch):
+    checked = []
+    check = store.validate_document
+    monkeypatch.setattr(
+        store, "validate_document", lambda *a, **k: checked.append(a) or check(*a, **k)
+    )
+    load_stream(load.index, numbered(2), "data")
+    assert not checked
+    retype = at_document(0, lambda: load.index.update_field("n", {"Text": {}}, reindex=True))
+    load_stream(load.index, numbered(2), "data", progress=retype)
+    assert load["d1"] == {"n": "1"}
