@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[1]
 PURE = ["atomic", "diagnostics", "errors", "geodesy", "nesting"]
 PURE += ["schema", "syntax", "semantics", "plan", "compiler"]
 # Each may import those before it. `engines.raw` is an engine's lint rules.
-LAYERS = [*PURE, "onnx_encoder", "embedding", "execute", "engines", "index", "editor", "display"]
-LAYERS += ["loading", "demo", "lint", "engines.raw", "lsp", "mcp", "cli", "shell"]
+LAYERS = [*PURE, "model_files", "onnx_encoder", "embedding", "frames", "execute", "engines"]
+LAYERS += ["index", "editor", "display", "exporting", "loading", "demo"]
+LAYERS += ["lint", "engines.raw", "lsp", "mcp", "cli", "shell"]
 #: The libraries that only one engine's folder may import.
 OWN_LIBRARIES = {"laurus": {"laurus", "grpc", "google"}}
 DOOR = "laurus_dsl/engines/__init__.py"
