@@ -46,6 +46,9 @@ def add_load_options(parser: argparse.ArgumentParser) -> None:
         ("--skip", "COLUMN", "leave a column out"),
     ):
         columns.add_argument(option, action="append", default=[], metavar=shape, help=job)
+    columns.add_argument(
+        "--language", metavar="CODE", help="such as en or de: match every form of a word"
+    )
     reading = parser.add_argument_group("reading")
     reading.add_argument("--format", metavar="EXTENSION", help="such as csv or jsonl.gz")
     reading.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the first)")

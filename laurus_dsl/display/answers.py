@@ -11,7 +11,6 @@ from laurus_dsl.display.progress import progress_bar
 from laurus_dsl.display.summaries import print_count, print_value_counts
 from laurus_dsl.errors import UsageError
 from laurus_dsl.index.results import Results, Table
-from laurus_dsl.plan.columns import names_in
 from laurus_dsl.plan.request import Request
 from laurus_dsl.semantics.stages import NO_STAGES, Pipeline
 

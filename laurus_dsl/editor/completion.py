@@ -11,6 +11,7 @@ from laurus_dsl.editor.signatures import POINT_SIZES, Argument, last_argument
 from laurus_dsl.editor.stages import Scopes
 from laurus_dsl.schema.fields import ORDERED_KINDS, Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.names import spelled
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.columns import need_of
@@ -183,7 +184,7 @@ class _Completion:
         fitting = [name for name, f in fields.items() if f.stored and f.kind in need_of(user).kinds]
         for name in matching(self.typed, sorted(fitting, key=lambda name: name.startswith("_"))):
             if name.isprintable():
-                yield Candidate(literal(name), self.start, name, fields[name].label, "field")
+                yield Candidate(spelled(name), self.start, name, fields[name].label, "field")
 
     def unfielded(self) -> Iterator[Candidate]:
         """The rarer ways to start a clause, once they are begun."""
@@ -199,8 +200,8 @@ class _Completion:
         colon = "" if self.following in (":", "：") else colon
         for name in matching(self.typed, self.schema.queryable):
             field = self.schema.queryable[name]
-            if field.indexed and field.addressable:
-                yield Candidate(name + colon, self.start, name, field.label, "field")
+            if field.indexed and name.isprintable():
+                yield Candidate(spelled(name) + colon, self.start, name, field.label, "field")
 
     def operators(self) -> Iterator[Candidate]:
         fitting = (each for each in _OPERATORS if each[0] in self.step.expected)

@@ -8,9 +8,9 @@ from msgspec import Struct
 from laurus_dsl.errors import QueryError
 from laurus_dsl.syntax.builder import TwoPrefixes
 from laurus_dsl.syntax.limits import MAX_BYTES, Limits
-from laurus_dsl.syntax.parser import disambiguate
+from laurus_dsl.syntax.parser import Names, disambiguate
 from laurus_dsl.syntax.runtime import Stuck, runtime
-from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token, Word
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token, Word, name_in
 
 #: The type of a quote that is still open, and of text that is no token at all.
 OPEN_QUOTE = "OPEN_QUOTE"
@@ -62,7 +62,7 @@ class Reading:
     It keeps the query limits: all that follows the first breach is one step that does not fit.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, names: Names = None) -> None:
         self.steps: list[Step] = []
         self.bracket: Bracket | None = None
         #: Whether the text is a whole query with no mistake.
@@ -77,7 +77,7 @@ class Reading:
         if len(text) > MAX_BYTES:
             self._give_up()
         else:
-            self._text, self._spelled = disambiguate(text)
+            self._text, self._spelled = disambiguate(text, names)
             self._read()
 
     def _read(self) -> None:
@@ -121,7 +121,7 @@ class Reading:
         self._limits.count(token)
         kind, bracket = token.type, self.bracket
         if kind == "FIELD":
-            self._field = token.text[:-1].rstrip()
+            self._field = name_in(token)
         elif kind == "PIPE":
             self._stage = OpenStage(token.start)
         elif self._stage and kind in ("STAGE", "WHERE", "BY"):

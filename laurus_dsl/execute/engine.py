@@ -48,8 +48,6 @@ class Engine(Dialect, Protocol):
 
     #: The directory or the endpoint, for messages.
     location: str
-    #: Whether a multi-valued field can be given more than one value.
-    takes_lists: bool
 
     def reader(self, schema: Schema) -> Reader: ...
 

@@ -293,10 +293,8 @@ class Store:
             self.uncommitted += len(batch)
 
     def _validated(self, schema: Schema, documents: Documents) -> _Batch:
-        lists = self.engine.takes_lists
         return [
-            (validate_id(id), validate_document(schema, id, fields, lists=lists))
-            for id, fields in documents
+            (validate_id(id), validate_document(schema, id, fields)) for id, fields in documents
         ]
 
     def _embed(self, schema: Schema, name: str, batch: _Batch) -> object:

@@ -53,7 +53,7 @@ def whole_meaning(
 ) -> Meaning | None:
     """The meaning of a query once each node is rewritten, or None if it has an error."""
     try:
-        typed, problems = check(parse(text), schema)
+        typed, problems = check(parse(text, schema.odd_names if schema else None), schema)
     except QueryError:
         return None
     if any(problem.severity == "error" for problem in problems):

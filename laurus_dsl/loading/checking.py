@@ -49,8 +49,8 @@ class _Surveyed(NamedTuple):
 class CheckedRows:
     """The valid documents of a load's files, kept in a temporary file until `close`."""
 
-    def __init__(self, options: LoadOptions, report: LoadReport, *, lists: bool = True) -> None:
-        self._options, self._report, self._lists = options, report, lists
+    def __init__(self, options: LoadOptions, report: LoadReport) -> None:
+        self._options, self._report = options, report
         #: The vector fields that are given text, each with the first place that does so.
         self.text_for_vectors: dict[str, str] = {}
         self.embedded: dict[str, list[str]] = {}
@@ -127,7 +127,7 @@ class CheckedRows:
             self._files[number].notes = notes
             for field in layout.inferred:
                 key = folded(field.name)
-                shared[key] = widened(shared.get(key, field), field)
+                shared[key] = widened(shared.get(key, field), field, layout.text_style)
         inferred: dict[str, Field] = {}
         for layout, _, _ in surveys.values():
             layout.resolve(dimension_of, columns, shared)
@@ -152,7 +152,7 @@ class CheckedRows:
                 try:
                     if position in faults:
                         raise DocumentError(faults[position])
-                    document = validate_document(schema, document_id, fields, lists=self._lists)
+                    document = validate_document(schema, document_id, fields)
                 except DocumentError as error:
                     # A JSON array may be all on one line.
                     shared = batch.lines[max(0, position - 1) : position + 2].count(line) > 1

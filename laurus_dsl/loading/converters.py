@@ -27,16 +27,32 @@ def converter(column: str, field: Field, conventions: Conventions, report: LoadR
     """Only text is read here. Other values are left as they are, to be validated."""
     convert = _converter(column, field, conventions, report)
     if field.multi_valued:
-        return lambda values, faults: convert(list(map(_as_list, values)), faults)
+        return lambda values, faults: convert(list(map(_items, values)), faults)
+    if field.is_vector or field.analyzer.tokenizer == "universal":
+        return lambda values, faults: convert(_without_empty_lists(values), faults)
     return convert
 
 
-def _as_list(cell: Any) -> Any:
-    """A table holds a list as JSON in a cell."""
+def members(key: str) -> Converter:
+    """From each list of objects, the list of their values under `key`."""
+
+    def convert(cell: Any) -> Any:
+        objects = _items(cell)
+        return _items([each.get(key) for each in objects]) if type(objects) is list else None
+
+    return lambda values, faults: list(map(convert, values))
+
+
+def _without_empty_lists(values: list[Any]) -> list[Any]:
+    return [None if value == [] else value for value in values] if [] in values else values
+
+
+def _items(cell: Any) -> Any:
+    """A table holds a list as JSON in a cell. A null among its items is no item."""
     if type(cell) is str and cell.startswith("["):
         with suppress(ValueError):
-            return parse_json(cell)
-    return cell
+            cell = parse_json(cell)
+    return [item for item in cell if item is not None] if type(cell) is list else cell
 
 
 def _converter(

@@ -16,7 +16,7 @@ from laurus_dsl.loading.batches import BATCH_ROWS, LONGEST_ROW, Spool
 from laurus_dsl.loading.chunking import chunks
 from laurus_dsl.loading.destination import Destination
 from laurus_dsl.loading.formats import undecodable, why_not_text
-from laurus_dsl.loading.inference import keyword_field, new_field
+from laurus_dsl.loading.inference import TextStyle, keyword_field, new_field
 from laurus_dsl.loading.names import named_column
 from laurus_dsl.loading.options import LoadOptions
 from laurus_dsl.loading.report import LoadReport
@@ -30,14 +30,7 @@ type _Chunks = list[dict[str, Any]]
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _EXTENSIONS = (*_MARKDOWN, ".txt", ".text", ".rst")
 _CHARACTERS_WITHOUT_A_MODEL = 1000
-# `folder` tells this folder's documents from others, which pruning must leave alone.
-_FIELDS = (
-    new_field("text", FieldType.TEXT),
-    new_field("heading", FieldType.TEXT),
-    new_field("line", FieldType.INTEGER),
-    keyword_field("folder"),
-)
-_OPTIONS = {"schema", "embed", "encoding", "prune", "skip_bad_rows", "dry_run"}
+_OPTIONS = {"schema", "embed", "encoding", "prune", "skip_bad_rows", "dry_run", "language"}
 _UNFINISHED = "Only some files may be stored. Load the folder again to finish."
 
 
@@ -49,7 +42,7 @@ def load_folder(index: Index, name: str, options: LoadOptions, progress: Progres
     with closing(Spool()) as changed:
         with destination.checking():
             asked = {field: _sources(columns) for field, columns in options.embed.items()}
-            schema = report.schema = _schema(destination, asked, report)
+            schema = report.schema = _schema(destination, asked, options.language, report)
             known = {field: each.sources for field, each in schema.embeddings.items()}
             embedded = {field: sources for field, sources in (known | asked).items() if sources}
             models = {
@@ -97,9 +90,14 @@ def _sources(columns: Sequence[str]) -> list[str]:
     return ["_id" if column == "id" else column for column in found]
 
 
-def _schema(destination: Destination, asked: Mapping[str, object], report: LoadReport) -> Schema:
+def _schema(
+    destination: Destination, asked: Mapping[str, object], language: str | None, report: LoadReport
+) -> Schema:
     schema = destination.schema or Schema({"fields": {}, "default_fields": ["text", "heading"]})
-    for wanted in _FIELDS:
+    style = TextStyle.of(destination.schema, language)
+    # `folder` tells this folder's documents from others, which pruning must leave alone.
+    others = new_field("line", FieldType.INTEGER), keyword_field("folder")
+    for wanted in (style.prose("text"), style.prose("heading"), *others):
         field = schema.fields.get(wanted.name)
         if field is None:
             report.inferred.append(wanted)

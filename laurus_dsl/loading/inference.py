@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from laurus_dsl.diagnostics import quoted
+from laurus_dsl.errors import UsageError
 from laurus_dsl.loading.cells import NO_VALUE
 from laurus_dsl.loading.names import words
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Field, read_field
+from laurus_dsl.schema.languages import LANGUAGES
+from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
 # By a column name's last word.
@@ -41,33 +44,91 @@ def keyword_field(name: str) -> Field:
     return new_field(name, FieldType.TEXT, analyzer="keyword")
 
 
-def widened(first: Field, second: Field) -> Field:
-    """A field that holds the values of both, which were inferred from different files."""
-    kinds = {first.kind, second.kind}
-    if first.label == second.label or first.is_vector or second.is_vector:
-        return first
-    if kinds in ({FieldType.INTEGER, FieldType.FLOAT}, {FieldType.GEO, FieldType.GEO3D}):
+class TextStyle(NamedTuple):
+    """How a load stores text. A classic index gets none of our own analyzers, and so no lists."""
+
+    is_classic: bool
+    language: str | None
+
+    @classmethod
+    def of(cls, schema: Schema | None, language: str | None) -> Self:
+        if language is not None and (language := language.lower()) not in LANGUAGES:
+            codes = ", ".join(sorted(LANGUAGES))
+            raise UsageError(f"--language takes one of {codes}, not {quoted(language)}.")
+        fields = schema.fields.values() if schema else ()
+        languages = {field.analyzer.language for field in fields if field.is_analysed}
+        is_classic = schema is not None and schema.is_classic
+        if language and (is_classic or (languages and language not in languages)):
+            raise UsageError(
+                f"The schema's text has no word forms of {quoted(language)}. Leave out --language, "
+                "or load into a new index."
+            )
+        return cls(is_classic, language or (languages.pop() if len(languages) == 1 else None))
+
+    def prose(self, name: str, analyzer: str = "universal") -> Field:
+        if self.is_classic:
+            return new_field(name, FieldType.TEXT)
         return new_field(
-            first.name, FieldType.FLOAT if FieldType.FLOAT in kinds else FieldType.GEO3D
+            name, FieldType.TEXT, analyzer=":".join(filter(None, (analyzer, self.language)))
         )
-    is_prose = first.is_analysed or second.is_analysed or kinds & {FieldType.GEO, FieldType.GEO3D}
-    return new_field(first.name, FieldType.TEXT) if is_prose else keyword_field(first.name)
+
+    def list_of(self, item: Field) -> Field:
+        if item.kind in (FieldType.INTEGER, FieldType.FLOAT):
+            return new_field(item.name, item.kind, multi_valued=True)
+        if item.is_analysed:
+            return self.prose(item.name, "list")
+        return new_field(item.name, FieldType.TEXT, analyzer="keywords")
 
 
-def infer_field(name: str, profile: Profile, decimal_mark: Callable[[], str]) -> Field:
+def widened(first: Field, second: Field, style: TextStyle) -> Field:
+    """A field that holds the values of both, which were inferred from different files."""
+    name, kinds = first.name, {first.kind, second.kind}
+    if (first.options == second.options and len(kinds) == 1) or first.is_vector or second.is_vector:
+        return first
+    if kinds <= {FieldType.INTEGER, FieldType.FLOAT}:
+        field = new_field(name, FieldType.FLOAT if FieldType.FLOAT in kinds else FieldType.INTEGER)
+    elif kinds == {FieldType.GEO, FieldType.GEO3D}:
+        field = new_field(name, FieldType.GEO3D)
+    elif first.is_analysed or second.is_analysed or kinds & {FieldType.GEO, FieldType.GEO3D}:
+        field = style.prose(name)
+    else:
+        field = keyword_field(name)
+    return style.list_of(field) if first.multi_valued or second.multi_valued else field
+
+
+def infer_field(
+    name: str, profile: Profile, decimal_mark: Callable[[], str], style: TextStyle
+) -> Field:
     """A field that holds every value of the column without loss."""
     named = words(name) or [""]
+    if not profile.has_lists:
+        return _cell_field(name, named, profile, decimal_mark) or style.prose(name)
+    length = next(iter(profile.lengths)) if len(profile.lengths) == 1 else None
+    if length and (named[-1] in _VECTORS or (FieldType.FLOAT in profile.shapes and length > 4)):
+        return new_field(name, FieldType.FLAT, dimension=length)
+    if style.is_classic or not profile.is_flat:
+        return style.prose(name)
+    return infer_list(name, profile, style)
+
+
+def infer_list(name: str, items: Profile, style: TextStyle) -> Field:
+    # Items with no space are codes, even under a name such as `tags`.
+    named = words(name) if any(" " in text for text in items.sample) else []
+    item = _cell_field(name, named or [""], items, lambda: "point")
+    return style.list_of(item or style.prose(name))
+
+
+def _cell_field(
+    name: str, named: list[str], profile: Profile, decimal_mark: Callable[[], str]
+) -> Field | None:
+    """None for prose."""
     shapes = profile.shapes
     if shapes and not profile.has_text:
         if shapes <= {FieldType.INTEGER, FieldType.FLOAT}:
             return _number_field(name, profile, whole=FieldType.FLOAT not in shapes)
         if shapes == {FieldType.GEO, FieldType.GEO3D}:
             return new_field(name, FieldType.GEO3D)
-        shape = next(iter(shapes)) if len(shapes) == 1 else None
-        if isinstance(shape, int):
-            if named[-1] in _VECTORS or (profile.has_fractions and shape > 4):
-                return new_field(name, FieldType.FLAT, dimension=shape)
-        elif shape is not None:
+        if len(shapes) == 1 and (shape := next(iter(shapes))) is not None:
             return new_field(name, shape)
     elif profile.has_text and not shapes:
         if profile.all_booleans and not profile.typed:
@@ -79,10 +140,8 @@ def infer_field(name: str, profile: Profile, decimal_mark: Callable[[], str]) ->
                 return keyword_field(name)
             whole = decimal_mark() not in profile.fractional
             return _number_field(name, profile, whole=whole)
-    is_prose = not shapes <= {FieldType.INTEGER, FieldType.FLOAT, FieldType.BOOLEAN} or _is_prose(
-        named[-1], profile
-    )
-    return new_field(name, FieldType.TEXT) if is_prose else keyword_field(name)
+    is_plain = shapes <= {FieldType.INTEGER, FieldType.FLOAT, FieldType.BOOLEAN}
+    return keyword_field(name) if is_plain and not _is_prose(named[-1], profile) else None
 
 
 def _number_field(name: str, profile: Profile, *, whole: bool) -> Field:

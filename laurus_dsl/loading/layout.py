@@ -11,9 +11,17 @@ from laurus_dsl.embedding import source_text
 from laurus_dsl.errors import DocumentError, UsageError
 from laurus_dsl.loading.batches import Batch, Dialect, check_width
 from laurus_dsl.loading.conventions import Conventions
-from laurus_dsl.loading.converters import Faults, converter, points
+from laurus_dsl.loading.converters import Faults, converter, members, points
 from laurus_dsl.loading.geojson import POINT_FIELD
-from laurus_dsl.loading.inference import infer_field, keyword_field, new_field, why_number, why_text
+from laurus_dsl.loading.inference import (
+    TextStyle,
+    infer_field,
+    infer_list,
+    keyword_field,
+    new_field,
+    why_number,
+    why_text,
+)
 from laurus_dsl.loading.names import (
     ID_NAMES,
     LATITUDES,
@@ -28,6 +36,7 @@ from laurus_dsl.loading.report import LoadReport
 from laurus_dsl.loading.survey import Profile
 from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.names import plain_name
 from laurus_dsl.schema.types import FieldType
 
 
@@ -38,7 +47,7 @@ class Layout:
         self, schema: Schema | None, options: LoadOptions, dialect: Dialect, report: LoadReport
     ) -> None:
         self._given, self._options, self._report = schema, options, report
-        self._dialect = dialect
+        self._dialect, self.text_style = dialect, TextStyle.of(schema, options.language)
         self._declared = schema.fields if schema else {}
         self._profiles: dict[str, Profile] = {}
         #: Each column's field name, whether or not the schema has that field.
@@ -69,8 +78,9 @@ class Layout:
     def _field_name(self, column: str) -> str:
         if renamed := matching(column, self._options.rename):
             return self._options.rename[renamed]
-        name = field_name(column).lower() if self._dialect.has_header else field_name(column)
-        return matching(column, self._declared) or matching(name, self._declared) or name
+        is_header, is_classic = self._dialect.has_header, self.text_style.is_classic
+        declared = matching(column, self._declared) or matching(plain_name(column), self._declared)
+        return declared or field_name(column, is_header=is_header, is_classic=is_classic)
 
     def resolve(
         self,
@@ -108,6 +118,8 @@ class Layout:
             elif column == self._id_column:
                 if self._given is None and name != "id":
                     self._add_column(column, self._new(keyword_field(name)), conventions)
+            elif self._profiles[column].has_records and not self.text_style.is_classic:
+                self._add_members(column)
             elif self._given is None or column not in used:
                 undeclared.append(column)
         self._add_undeclared(undeclared, conventions)
@@ -143,11 +155,10 @@ class Layout:
         self._feeds[name] = columns, make
 
     def _new(self, field: Field) -> Field:
-        if not field.addressable or field.name.startswith("_"):
-            raise UsageError(
-                f"{quoted(field.name)} cannot name a field. Start with a letter, and use only "
-                "ASCII letters, digits, underscores and dots."
-            )
+        name = field.name
+        if name != field_name(name, is_header=False, is_classic=self.text_style.is_classic):
+            rule = "Start with a letter, and use only ASCII letters, digits, underscores and dots."
+            raise UsageError(f"{quoted(name)} cannot name a field. {rule}")
         field = self._shared.get(folded(field.name), field)
         self.inferred.append(field)
         return field
@@ -162,7 +173,12 @@ class Layout:
 
     def _add_undeclared(self, columns: list[str], conventions: Conventions) -> None:
         notes = self._report.notes
-        if empty := [c for c in columns if not self._profiles[c].has_values]:
+        profiles, is_classic = self._profiles, self.text_style.is_classic
+        # A classic index stores an empty list as text.
+        filled = {
+            c for c in columns if profiles[c].has_values or is_classic * profiles[c].has_lists
+        }
+        if empty := [column for column in columns if column not in filled]:
             notes.append(f"No field was made for {listed(empty)}, which had no values.")
         columns = [column for column in columns if column not in empty]
         policy = self._given.dynamic_field_policy if self._given else "Dynamic"
@@ -178,12 +194,24 @@ class Layout:
             return
         for column in columns:
             profile = self._profiles[column]
-            field = infer_field(
-                self._names[column], profile, partial(conventions.decimal_mark, column)
-            )
+            mark = partial(conventions.decimal_mark, column)
+            field = infer_field(self._names[column], profile, mark, self.text_style)
             if reason := why_text(field, profile, self._report.unit) or why_number(field, profile):
                 notes.append(reason)
             self._add_column(column, self._new(field), conventions)
+
+    def _add_members(self, column: str) -> None:
+        """A list of objects gives one list for each of their keys."""
+        policy = self._given.dynamic_field_policy if self._given else "Dynamic"
+        for key, profile in self._profiles[column].members.items():
+            name = field_name(f"{self._names[column]}.{key}", is_header=False, is_classic=False)
+            field = self._declared.get(name)
+            if field is None and policy == "Strict":
+                raise DocumentError(f"The schema is strict and has no field {quoted(name)}.")
+            if field is None and policy == "Dynamic" and profile.has_values:
+                field = self._new(infer_list(name, profile, self.text_style))
+            if field is not None:
+                self._feed(field.name, [column], members(key))
 
     def _point_columns(self, skipped: set[str]) -> dict[str, list[str]]:
         """The points that were asked for, or else the obvious one."""

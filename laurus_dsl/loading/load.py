@@ -76,7 +76,7 @@ def load_files(
     name = inputs[0].name if len(inputs) == 1 else counted(len(inputs), "file")
     report = LoadReport(name, index.location, dry_run=options.dry_run)
     destination = Destination(index, options, report)
-    with closing(CheckedRows(options, report, lists=index.engine.takes_lists)) as rows:
+    with closing(CheckedRows(options, report)) as rows:
         with destination.checking():
             schema = rows.read(inputs, destination.schema, destination.dimension_of, progress)
             for field, where in rows.text_for_vectors.items():

@@ -1,4 +1,4 @@
-"""From column names as people write them to field names that a query can address."""
+"""From column names as people write them to the names of fields."""
 
 import re
 import unicodedata
@@ -8,6 +8,8 @@ from functools import lru_cache
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.problems import listed, suggestion
 from laurus_dsl.errors import UsageError
+from laurus_dsl.schema.fields import RESERVED_NAMES
+from laurus_dsl.schema.names import PLAIN_NAME, plain_name
 
 ID_NAMES = ("_id", "id")
 LATITUDES = frozenset({"lat", "latitude"})
@@ -35,15 +37,12 @@ def named_column(name: str, columns: Collection[str], option: str) -> str:
     return found
 
 
-def field_name(column: str) -> str:
-    """`Prix (été)` becomes `Prix_ete`. Other scripts become code points, the same in any file."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", column))
-    plain = unicodedata.normalize("NFC", plain)
-    spelled = re.sub(r"[^\W\x00-\x7f]", lambda letter: f"u{ord(letter[0]):04x}", plain)
-    name = re.sub(r"[^A-Za-z0-9_.]+", "_", spelled).lstrip("_.")
-    if name != column:
-        name = name.rstrip("_.")
-    return name if name[:1].isalpha() else f"field_{name}".rstrip("_")
+def field_name(column: str, *, is_header: bool, is_classic: bool) -> str:
+    """The column's own name. A header of one plain word is capitalised only for looks."""
+    name = " ".join(column.split())
+    if is_classic or not name or not name.isprintable() or name in (*RESERVED_NAMES, "_exists_"):
+        name = plain_name(column)
+    return name.lower() if is_header and PLAIN_NAME.fullmatch(name) else name
 
 
 def words(name: str) -> list[str]:

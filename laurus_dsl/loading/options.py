@@ -27,6 +27,8 @@ class LoadOptions(Struct, frozen=True, kw_only=True):
     points: Mapping[str, Sequence[str]] = {}
     #: Vector fields, each with the columns whose text is embedded into it.
     embed: Mapping[str, Sequence[str]] = {}
+    #: A code such as `en`. New text fields then match every form of a word.
+    language: str | None = None
     #: Field names by column.
     rename: Mapping[str, str] = {}
     #: Columns to leave out.

@@ -1,6 +1,7 @@
 """What a whole column holds, learnt in one pass and in bounded memory."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -30,6 +31,7 @@ _SCALARS = {
     bytes: FieldType.BYTES,
 }
 _SAMPLE = 1000
+_MOST_MEMBERS = 50
 
 
 class Cell(NamedTuple):
@@ -82,6 +84,13 @@ def _all_numbers(items: list[Any]) -> bool:
     return bool(items) and type(items[0]) is not bool
 
 
+def _from_json(cell: str | None) -> Any:
+    if cell and cell.startswith(("[", "{")):
+        with suppress(ValueError):
+            return parse_json(cell)
+    return None if cell in NO_VALUE else cell
+
+
 class Profile:
     """`kind` is that of the column's field, or None if it is to be inferred."""
 
@@ -89,12 +98,18 @@ class Profile:
         self._kind = kind
         #: Whether values have types of their own, as in JSON, where "7" is text.
         self.typed = typed
+        #: Whether its cells are text that spells JSON.
+        self._is_json = False
         self.numbers = Spellings[DecimalMark](plain_number, "point", "comma")
         self.dates = Spellings[DateOrder](iso_date, "dmy", "mdy")
-        #: The field types of values other than text. A list of numbers counts as its length, and
-        #: any other list or object as None.
-        self.shapes: set[FieldType | int | None] = set()
-        self.has_values = self.has_text = self.has_fractions = self.has_codes = False
+        #: The field types of the values and list items other than text; None if there is none.
+        self.shapes: set[FieldType | None] = set()
+        self.has_lists = False
+        #: The lengths of the lists of numbers, and None for any other value.
+        self.lengths: set[int | None] = set()
+        #: What the objects in its lists hold under each key.
+        self.members: dict[str, Profile] = {}
+        self.has_values = self.has_text = self.has_codes = False
         self.all_booleans = True
         #: The decimal marks under which some cell is not written as a whole number.
         self.fractional: set[str] = set()
@@ -105,35 +120,90 @@ class Profile:
     def add(self, lines: list[int], values: list[Any]) -> None:
         if self._kind not in (None, FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME):
             return
+        self._add_values(lines, list(map(_from_json, values)) if self._is_json else values)
+
+    def _add_values(self, lines: list[int], values: list[Any]) -> None:
         types = set(map(type, values)) - {type(None)} if self.typed else {str}
+        if self._kind is None and list in types:
+            lines, values = self._items(lines, values)
+            types = set(map(type, values)) - {type(None)}
+        elif types and self.typed:
+            self.lengths.add(None)
         if self._kind is None and types - {str}:
             self._add_shapes(value for value in values if type(value) not in (str, type(None)))
-        if str not in types:
-            return
+        if str in types:
+            self._add_cells(lines, values)
+
+    def _add_cells(self, lines: list[int], values: list[Any]) -> None:
         # Each distinct text, with a line that holds it.
         cells = {
             value: line
             for line, value in zip(reversed(lines), reversed(values), strict=True)
             if type(value) is str
         }
-        self.has_values |= bool(cells)
-        if self._kind is None and len(self.sample) < _SAMPLE:
-            self.sample += (value[:200] for value in values if type(value) is str and value)
+        self.has_values |= bool(cells.keys() - {"[]"})
         for text in NO_VALUE.intersection(cells):
             del cells[text]
-        if self._kind is None and not (self.typed or self.has_text):
-            self._take_json(cells)
+        if self._kind is None and not (self.typed or self.has_text) and self._took_json(cells):
+            return
+        if self._kind is None and len(self.sample) < _SAMPLE:
+            self.sample += (value[:200] for value in values if type(value) is str and value)
         if cells:
+            self.lengths.add(None)
             self._add_text(cells)
 
-    def _take_json(self, cells: dict[str, int]) -> None:
-        """Points and vectors come as JSON in a cell."""
-        if all(text.startswith(("[", "{")) for text in cells):
-            try:
-                self._add_shapes(map(parse_json, cells))
-            except ValueError:
-                return
-            cells.clear()
+    def _took_json(self, cells: dict[str, int]) -> bool:
+        """Points, vectors and lists come as JSON in a cell. The column is then read as JSON is."""
+        if not (cells and all(text.startswith(("[", "{")) for text in cells)):
+            return False
+        try:
+            values = list(map(parse_json, cells))
+        except ValueError:
+            return False
+        self.typed = self._is_json = True
+        self._add_values(list(cells.values()), values)
+        return True
+
+    def _items(self, lines: list[int], values: list[Any]) -> tuple[list[int], list[Any]]:
+        """The cells with each list's items in its place, so that they are typed as cells are."""
+        self.has_lists = True
+        cells: list[tuple[int, Any]] = []
+        members: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+        for line, value in zip(lines, values, strict=True):
+            if value is None or value == []:
+                continue
+            is_numbers = type(value) is list and _all_numbers(value)
+            if len(self.lengths) < 3:
+                self.lengths.add(len(value) if is_numbers else None)
+            if is_numbers:  # One number stands for all, as a vector has hundreds.
+                cells.append((line, 0.5 if float in map(type, value) else max(map(abs, value))))
+                continue
+            for item in value if type(value) is list else [value]:
+                if type(item) is dict and type(value) is list:
+                    for key, member in item.items():
+                        members[key].append((line, [[]] if type(member) is list else member))
+                else:
+                    cells.append((line, item))
+        for key, found in members.items():
+            self.has_values = True
+            if len(self.members) <= _MOST_MEMBERS:
+                profile = self.members.setdefault(key, Profile(None, typed=True))
+                profile.add([line for line, _ in found], [member for _, member in found])
+        return [line for line, _ in cells], [item for _, item in cells]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether its values are all text, all numbers or all true and false."""
+        if self.has_text:
+            return not (self.shapes or self.members)
+        is_plain = self.shapes <= {FieldType.INTEGER, FieldType.FLOAT}
+        return (is_plain or self.shapes == {FieldType.BOOLEAN}) and not self.members
+
+    @property
+    def has_records(self) -> bool:
+        """Whether it holds only lists of objects, whose own values are flat."""
+        is_only = not (self.has_text or self.shapes) and 0 < len(self.members) <= _MOST_MEMBERS
+        return is_only and all(each.is_flat for each in self.members.values())
 
     def _add_shapes(self, values: Iterable[Any]) -> None:
         for value in values:
@@ -141,13 +211,7 @@ class Profile:
             kind = type(value)
             if kind is int:
                 self.largest = max(self.largest, abs(value))
-            if kind is list and _all_numbers(value):
-                self.has_fractions = self.has_fractions or float in map(type, value)
-                shape: FieldType | int | None = len(value)
-            else:
-                shape = point_kind(value) if kind is dict else _SCALARS.get(kind)
-            if len(self.shapes) < 8:
-                self.shapes.add(shape)
+            self.shapes.add(point_kind(value) if kind is dict else _SCALARS.get(kind))
 
     def _add_text(self, cells: dict[str, int]) -> None:
         self.has_text = True

@@ -32,7 +32,7 @@ def examples(index: Index) -> list[Example]:
     sample = index.search("*", limit=_SAMPLED).hits
     by_type: dict[str, list[Field]] = {}
     for field in schema.fields.values():
-        if field.addressable and (field.indexed or field.is_vector):
+        if field.indexed or field.is_vector:
             by_type.setdefault(field.label, []).append(field)
     found: list[Example] = [("*", "Every document")]
     lexical: list[str] = []

@@ -37,7 +37,7 @@ def validate_id(document_id: object) -> str:
 
 
 def validate_document(
-    schema: Schema, document_id: object, fields: Mapping[str, Any], *, lists: bool = True
+    schema: Schema, document_id: object, fields: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`fields` in the engine's form, or a `DocumentError` that names the field and the value.
 

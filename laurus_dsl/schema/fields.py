@@ -1,6 +1,5 @@
 """Field types, their options and the engine's defaults for them."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError
 from laurus_dsl.schema.analysis import KEYWORD, OPAQUE, Analyzer, model_analyzer
+from laurus_dsl.schema.names import PLAIN_NAME
 from laurus_dsl.schema.types import FieldType
 
 _LEXICAL = {"indexed": True, "stored": True}
@@ -30,7 +30,6 @@ DEFAULT_OPTIONS: Mapping[str, Mapping[str, Any]] = {
 ORDERED_KINDS = frozenset({FieldType.INTEGER, FieldType.FLOAT, FieldType.DATETIME})
 VECTOR_KINDS = frozenset({FieldType.FLAT, FieldType.HNSW, FieldType.IVF})
 RESERVED_NAMES = ("_id", "_score", "_distance")
-PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
 
 class Field(Struct, frozen=True):
@@ -40,7 +39,7 @@ class Field(Struct, frozen=True):
     indexed: bool = True
     stored: bool = True
     analyzer: Analyzer = OPAQUE
-    #: Whether a query string can name this field; `my-field` and `題` cannot be.
+    #: Whether the engine's own query strings can name it, as they cannot `my-field` or `題`.
     addressable: bool = True
     #: The schema's name for a type that this version does not know.
     unknown_type: str | None = None

@@ -1,6 +1,7 @@
 """The schema of an index, read from and written to the engine's JSON and TOML forms."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -11,6 +12,7 @@ from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import SchemaError, UsageError
 from laurus_dsl.nesting import NestingError, check_nesting, parse_json, parse_toml
 from laurus_dsl.schema.fields import ID_FIELD, Embedding, Field, read_field
+from laurus_dsl.schema.names import names_pattern
 from laurus_dsl.schema.types import FieldType
 
 POLICIES = ("Dynamic", "Strict", "Ignore")
@@ -114,6 +116,11 @@ class Schema:
         definition = self.embedders.get(name) if isinstance(name, str) else None
         runs = isinstance(definition, Mapping) and definition.get("type") != "precomputed"
         return name if runs else None
+
+    @cached_property
+    def odd_names(self) -> re.Pattern[str] | None:
+        """Finds, in a query, the fields whose names are not plain words."""
+        return names_pattern(self.fields)
 
     @cached_property
     def is_transparent(self) -> bool:

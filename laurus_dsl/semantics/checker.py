@@ -184,7 +184,7 @@ class _Checker(Context):
         return boosted
 
     def read_fielded(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
-        name = token.text[:-1].rstrip()
+        name = tree.name_in(token)
         field = self.schema.queryable.get(name) if self.schema else None
         if field is None:
             if name == fields.EXISTS:
@@ -206,7 +206,7 @@ class _Checker(Context):
 
     def read_label(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
         """`Examples: troff` in a sentence, as two words."""
-        name = token.text[:-1].rstrip()
+        name = tree.name_in(token)
         message = f"There is no field {quoted(name)}, so it is searched for as a word"
         self.warn("label-as-word", token.span, message)
         word = tree.Word(token.start, token.end, "WORD", name)
@@ -220,7 +220,7 @@ class _Checker(Context):
             if value.text in ("*", "*:*") and clause.fuzz is None:
                 return q.Everything(clause.start, clause.end)
             if schema is not None:
-                fields.refuse_disguised_field(schema, value, clause, self.text)
+                fields.check_disguised_field(schema, value, clause, self)
         if schema is None:
             return self.read_on(fields.assumed_field("", value), clause)
         searched: Sequence[Field] = schema.searched_by_default

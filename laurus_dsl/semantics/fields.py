@@ -8,6 +8,7 @@ from laurus_dsl.diagnostics import Span, closest, quoted, replacement
 from laurus_dsl.schema.analysis import KEYWORD, OPAQUE
 from laurus_dsl.schema.fields import DEFAULT_OPTIONS, ORDERED_KINDS, VECTOR_KINDS, Field
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.schema.names import PLAIN_NAME, plain_name, spelled
 from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.context import Context, Refusal, refusal
@@ -53,25 +54,36 @@ def is_label(schema: Schema, clause: tree.Clause, token: tree.Token) -> bool:
     """Whether a name and colon read as prose: a space follows, and no field has a like name."""
     is_spaced = clause.field is token and token.end < clause.value.start
     is_text = isinstance(clause.value, (tree.Word, tree.Quoted)) and clause.prefix is None
-    if not (is_spaced and is_text):
-        return False
+    return is_spaced and is_text and _near_name(schema, tree.name_in(token)) is None
+
+
+def _near_name(schema: Schema, name: str) -> str | None:
     from rapidfuzz.distance.OSA import distance
 
-    name = token.text[:-1].rstrip().casefold()
-    most_typos = 1 + (len(name) > 5)
-    return all(distance(name, other.casefold()) > most_typos for other in schema.queryable)
+    name, most_typos = name.casefold(), 1 + (len(name) > 5)
+    near = (other for other in schema.queryable if distance(name, other.casefold()) <= most_typos)
+    return next(near, None)
 
 
 def unknown_field(schema: Schema, name: str, span: Span) -> Refusal:
-    names = [field.name for field in schema.queryable.values() if field.addressable]
-    meant = closest(name, names)
+    names = list(schema.queryable)
+    # In `first name:Alma`, the space needed a backslash.
+    longer = next((each for each in names if each.endswith(f" {name}")), None)
+    meant = _respelled(schema, name) or longer or closest(name, names)
     listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
     hints = (
-        f"Did you mean {quoted(meant)}?" if meant else f"The fields are {listed}.",
+        f"Did you mean {quoted(spelled(meant))}?" if meant else f"The fields are {listed}.",
         "If the colon is part of the text, put the text in double quotes.",
     )
-    fix = replacement(span, meant) if meant else None
+    fix = replacement(span, spelled(meant)) if meant and meant != longer else None
     return refusal("unknown-field", span, f"There is no field {quoted(name)}", *hints, fix=fix)
+
+
+def _respelled(schema: Schema, name: str) -> str | None:
+    """The field that a column of this name would fill, as `user-agent` does `user_agent`."""
+    wanted = plain_name(name).lower()
+    alike = (other for other in schema.fields if plain_name(other).lower() == wanted)
+    return next(alike, None) if any(map(str.isalnum, name)) else None
 
 
 def unsearchable(field: Field, span: Span) -> Refusal:
@@ -90,7 +102,9 @@ def wrong_form(field: Field, value: tree.Value, clause: tree.Node, form: str = "
         form = (
             f"`{value.name}`" if isinstance(value, tree.Call) else _FORMS.get(type(value), "text")
         )
-    examples = (f"`{field.name}:{each}`" for each in _EXAMPLES.get(field.kind, _VECTOR_EXAMPLES))
+    examples = (
+        f"`{spelled(field.name)}:{each}`" for each in _EXAMPLES.get(field.kind, _VECTOR_EXAMPLES)
+    )
     hints = [f"It takes forms like {', '.join(examples)}."]
     if field.kind == FieldType.TEXT and not isinstance(value, tree.Call):
         hints.append("To search for the characters themselves, put them in double quotes.")
@@ -105,7 +119,9 @@ def needs_field(schema: Schema, value: tree.Value, clause: tree.Node) -> Refusal
     """The error for a clause without a field that no default field takes."""
     kind = assumed_field("", value).kind
     kinds = {FieldType.FLOAT: ORDERED_KINDS, FieldType.FLAT: VECTOR_KINDS}.get(kind, {kind})
-    fitting = [each.name for each in schema.fields.values() if each.kind in kinds and each.indexed]
+    fitting = [
+        spelled(each.name) for each in schema.fields.values() if each.kind in kinds and each.indexed
+    ]
     hints = [f"Name one, as in {quoted(fitting[0] + ':…')}."] if fitting else []
     if isinstance(value, (tree.Range, tree.Comparison, tree.Vector)):
         hints.append("To search for the characters themselves, put them in double quotes.")
@@ -115,21 +131,31 @@ def needs_field(schema: Schema, value: tree.Value, clause: tree.Node) -> Refusal
     return refusal("missing-field", clause.span, message, *hints, fix=fix)
 
 
-def refuse_disguised_field(schema: Schema, word: tree.Word, clause: tree.Clause, text: str) -> None:
-    """`year>2020` and `my-field:x` are words by the grammar, which their author did not mean."""
-    parts = _before_sign(word.text)
-    if parts is None or (name := tree.unescape(parts[1])) not in schema.fields:
-        return
-    if parts.end() == len(word.text) and not text.startswith(('"', "“", "「"), word.end):
+def check_disguised_field(
+    schema: Schema, word: tree.Word, clause: tree.Clause, context: Context
+) -> None:
+    """`year>2020` and `no-such-field:x` are words by the grammar, which may not be meant."""
+    if (parts := _before_sign(word.text)) is None:
         return
     as_text = f"To search for the text, write {quoted(quote(word.content))}."
-    if not schema.fields[name].addressable:
-        message = f"A query cannot name the field {quoted(name)}"
-        hint = "Field names have only ASCII letters, digits, `_` and `.`."
-        raise refusal("unsupported-field", word.span, message, hint, as_text)
-    meant = f"{'-' if parts[2] else ''}{name}:{word.text[parts.end() :]}"
+    if (name := tree.unescape(parts[1])) not in schema.fields:
+        span = Span(word.start, word.start + parts.end(1))
+        if parts[0][-1] not in ":：" or parts[1].endswith("\\"):
+            return
+        if _respelled(schema, name):
+            raise unknown_field(schema, name, span)
+        if len(name.encode(errors="replace")) > 3 and (near := _near_name(schema, name)):
+            message = f"There is no field {quoted(name)}, so this is searched for as text"
+            hints = f"Did you mean {quoted(spelled(near))}?", as_text
+            context.warn(
+                "label-as-word", span, message, *hints, fix=replacement(span, spelled(near))
+            )
+        return
+    if parts.end() == len(word.text) and not context.text.startswith(('"', "“", "「"), word.end):
+        return
+    meant = f"{'-' if parts[2] else ''}{spelled(name)}:{word.text[parts.end() :]}"
     message = f"{quoted(name)} is a field, so a colon must follow it"
-    if name != parts[1]:
+    if name != parts[1] and PLAIN_NAME.fullmatch(name):
         message = f"The name of the field {quoted(name)} takes no backslash"
     if parts[2]:
         message = f"`{parts[2]}` is no operator: a `-` before the field prohibits a value"

@@ -39,7 +39,7 @@ def read_query(
     diagnostic is an error.
     """
     try:
-        syntax = parse(text)
+        syntax = parse(text, schema.odd_names if schema else None)
     except QueryError as error:
         unknown = q.TypedQuery(q.Unknown(0, len(text)))
         return None, unknown, _with_correction(error, schema, params)
@@ -93,6 +93,7 @@ def _is_formula(text: str, length: int, schema: Schema | None) -> bool:
 
 def _is_valid(text: str, schema: Schema | None) -> bool:
     try:
-        return all(each.severity != "error" for each in check(parse(text), schema, {})[1])
+        syntax = parse(text, schema.odd_names if schema else None)
+        return all(each.severity != "error" for each in check(syntax, schema, {})[1])
     except QueryError:
         return False

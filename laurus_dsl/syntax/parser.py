@@ -1,5 +1,7 @@
 """Text to a syntax tree."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from laurus_dsl.errors import QueryError
@@ -10,18 +12,21 @@ from laurus_dsl.syntax.sentences import has_lower_operator, without_prose_operat
 from laurus_dsl.syntax.templates import TemplateText
 from laurus_dsl.syntax.tree import Query, Token
 
+type Names = re.Pattern[str] | None
 
-def parse(text: str) -> Query:
-    """Parse a query without a schema. Raises `QueryError`."""
+
+def parse(text: str, names: Names = None) -> Query:
+    """Parse a query. `names` is a schema's `odd_names`. Raises `QueryError`."""
     lexed = spelled = text
     if (
         len(text) > MAX_CLAUSES
         or not text.isascii()
         or type(text) is not str
         or has_lower_operator(text)
+        or names
     ):
         check_size(text)
-        lexed, spelled = disambiguate(text)
+        lexed, spelled = disambiguate(text, names)
     watch = None
     if len(text) > MAX_DEPTH and (len(text) > MAX_CLAUSES or lexed.count("(") > MAX_DEPTH):
         watch = Limits(text).count
@@ -41,13 +46,16 @@ def parse(text: str) -> Query:
     return query
 
 
-def disambiguate(text: str) -> tuple[str, str]:
+def disambiguate(text: str, names: Names = None) -> tuple[str, str]:
     """Settle what the grammar cannot: the text for the lexer, and the text of its tokens.
 
     Both are as long as `text`. In both, full-width syntax is ASCII. In the first, a template's
-    interpolations look like parameters, and a sentence's `and` and `or` like other words.
+    interpolations look like parameters, a field's name like a plain word, and a sentence's `and`
+    and `or` like other words.
     """
     lexed = text.masked() if type(text) is TemplateText else text
+    named = [found.span(1) for found in names.finditer(lexed)] if names else []
+    lexed = _with_pieces(lexed, "x" * len(text), named)
     if not lexed.isascii():
         from laurus_dsl.syntax.full_width import with_ascii_syntax
 
@@ -57,12 +65,21 @@ def disambiguate(text: str) -> tuple[str, str]:
     spelled = text.unmasked(lexed, _lex(lexed)[0]) if type(text) is TemplateText else lexed
     if has_lower_operator(lexed):
         lexed = without_prose_operators(lexed, _lex(lexed)[0])
-    return lexed, spelled
+    return lexed, _with_pieces(spelled, text, named)
 
 
-def tokens_of(text: str) -> list[Token]:
+def _with_pieces(text: str, source: str, spans: Sequence[tuple[int, int]]) -> str:
+    if not spans:
+        return text
+    letters = list(text)
+    for start, end in spans:
+        letters[start:end] = source[start:end]
+    return "".join(letters)
+
+
+def tokens_of(text: str, names: Names = None) -> list[Token]:
     """The tokens of a query, as far as it parses."""
-    return _lex(*disambiguate(text))[0]
+    return _lex(*disambiguate(text, names))[0]
 
 
 def _lex(text: str, spelled: str = "") -> tuple[list[Token], bool]:

@@ -122,7 +122,7 @@ class Clause(Node):
 
     @property
     def field_name(self) -> str | None:
-        return None if self.field is None else self.field.text[:-1].rstrip()
+        return None if self.field is None else name_in(self.field)
 
     @property
     def negated(self) -> bool:
@@ -179,3 +179,9 @@ class Query(Node):
     def searches(self) -> list[Query]:
         """This query and that of each `where`."""
         return [self, *(stage.query for stage in self.stages if stage.query)]
+
+
+def name_in(field: Token) -> str:
+    """The name in a FIELD token, which ends in a colon or, before IN, in a space."""
+    name = field.text[:-1].rstrip()
+    return unescape(name) if "\\" in name else name

@@ -152,7 +152,8 @@ def unset_param(session: Session, name: str) -> None:
 
 def save(session: Session, name: str, query: str | None = None) -> None:
     text = reads.query_or_last(session, query)
-    parse(text)
+    index = session.index
+    parse(text, index.schema.odd_names if index and index.exists else None)
     old = session.saved.put(name, text)
     session.reply(f"Saved {quoted(name)}." + (f" It was: {old}" if old not in (None, text) else ""))
 

@@ -37,7 +37,7 @@ class LaurusEngine(LaurusDialect):
 
     def __init__(self, backend: Backend) -> None:
         self.backend, self._shares = backend, Shares()
-        self.location, self.takes_lists = backend.location, True
+        self.location = backend.location
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
         self.get_documents = backend.get_documents
         # Only where every write can be seen is a cache never stale.

@@ -26,8 +26,9 @@ from laurus_dsl.engines.laurus.companions import (
     owner_of,
 )
 from laurus_dsl.schema import universal
-from laurus_dsl.schema.fields import PLAIN_NAME, Field, read_field
+from laurus_dsl.schema.fields import Field, read_field
 from laurus_dsl.schema.model import Schema, without_nulls
+from laurus_dsl.schema.names import PLAIN_NAME
 from laurus_dsl.schema.types import FieldType
 
 #: Options that engines after 0.13.2 always write, and that change nothing in what is found.
