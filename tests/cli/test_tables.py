@@ -60,7 +60,9 @@ def test_a_histogram_shows_its_empty_buckets(run, monkeypatch):
 
 
 def test_highlights_in_any_script(run):
-    hit = json.loads(run("search", "t:(cafe 東京 c++) | highlight | fields at", "--format", "jsonl"))
+    hit = json.loads(
+        run("search", "t:(cafe 東京 c++) | highlight | fields at", "--format", "jsonl")
+    )
     (snippet,) = hit["highlights"]["t"]
     assert "".join(snippet["text"][a:b] for a, b in snippet["matches"]) == "Café東京C++"
 
@@ -71,8 +73,8 @@ def test_explain_lists_the_stages(run):
 
 def test_mcp_pages_rows_and_cuts_texts_round_their_matches(directory):
     with in_process(connect(directory)) as client:
-        page = client.call("search", query="* | stats count by _id", limit=2, count=True)
+        page = client.json("search", query="* | stats count by _id", limit=2, count=True)
         assert page["rows"] == [{"_id": "a", "count": 1}, {"_id": "b", "count": 1}]
         assert (page["total"], page["next_offset"]) == (14, 2)
-        (hit,) = client.call("search", query="t:cafe", max_chars=1000)["results"]
+        (hit,) = client.json("search", query="t:cafe", max_chars=1000)["results"]
         assert "Café in" in hit["document"]["t"] and len(hit["document"]["t"]) < 1000

@@ -24,7 +24,7 @@ LONG = 'rust | stats avg(price) as "a b" by bucket(created, 1d), tag | where tag
         ("rust | stat count", "syntax-error", "stat", "rust | stats count"),
         ("rust | stats count by", "syntax-error", "stats", None),
         ("rust | sort -yaer", "unknown-column", "yaer", "rust | sort -year"),
-        ("rust | stats avg(title)", "wrong-column", "title", "rust | stats avg(price)"),
+        ("rust | stats avg(title)", "wrong-column", "title", "rust | stats avg(year)"),
         ("rust | stats mean(year)", "unknown-function", "mean", "rust | stats avg(year)"),
         ("* | top tag | where cuont:>1", "unknown-field", "cuont", "* | top tag | where count:>1"),
         ("* | stats count, count", "bad-stage", "count", None),

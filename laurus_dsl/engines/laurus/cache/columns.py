@@ -83,7 +83,7 @@ class Columns:
 
     def updated(self, chunks: Mapping[str, Sequence[Document]]) -> Columns:
         """With the documents of these ids replaced."""
-        rows = [Scored(id, 0.0, document) for id in chunks for document in chunks[id]]
+        rows = [row for id in chunks for row in _rows_of(id, chunks[id])]
         kept = ~self.frame[_ID].is_in(list(chunks)).to_numpy()
         live = np.append(
             kept if self._live is None else kept & self._live, np.ones(len(rows), bool)
@@ -104,16 +104,19 @@ class Columns:
     def count(self, found: Mask) -> int:
         return int(np.count_nonzero(found))
 
-    def rows(self, found: Mask, look_up: Callable[[str], list[Document]]) -> FrameRows:
-        """`look_up` gives the chunks of an id, for documents that are too big to keep here."""
+    def rows(
+        self, found: Mask, look_up: Callable[[set[str]], Mapping[str, list[Document]]]
+    ) -> FrameRows:
+        """`look_up` gives the chunks of ids, for documents that are too big to keep here."""
         points = [f.name for f in self.schema.fields.values() if f.kind in _POINTS]
 
         def make(rows: FrameRows) -> Iterator[Row]:
             if not holds_documents(self.schema):
-                for id, chunk in rows.columns([_ID, CHUNK]).iter_rows():
-                    # None is found only after a write, and then the search is run again.
-                    chunks = (Scored(id, 0.0, document) for document in look_up(id))
-                    yield next((c for c in chunks if key_of(c)[1] == chunk), Scored(id, 0.0, {}))
+                keys = rows.columns([_ID, CHUNK]).rows()
+                found = look_up({id for id, _ in keys})
+                by_key = {key_of(row): row for id in found for row in _rows_of(id, found[id])}
+                # One is missing only after a write, and then the search is run again.
+                yield from (by_key[key] for key in keys if key in by_key)
                 return
             for document in map(_decode, rows.series(_DOCUMENT).to_list()):
                 for name in points:
@@ -181,6 +184,10 @@ class Columns:
             parts = self._parts(self.schema.queryable[name])
             words[name] = [Words.merged([p.renumbered(live, places) for p in parts], len(frame))]
         return Columns(self.schema, frame, None, words)
+
+
+def _rows_of(id: str, documents: Iterable[Document]) -> list[Row]:
+    return [Scored(id, 0.0, document) for document in documents]
 
 
 def _as_points(value: list[Any]) -> object:

@@ -1,5 +1,7 @@
 """What the column cache holds, and so which queries it can answer."""
 
+from enum import Enum, auto
+
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
@@ -7,6 +9,17 @@ from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.matching import why_untestable
 
 _BY_PLACE = (q.Within, q.Box, q.Nearest)
+
+
+class Gain(Enum):
+    """What a query would cost without the cache."""
+
+    #: A few requests to the engine.
+    SMALL = auto()
+    #: Perhaps more than reading a saved cache.
+    LOAD = auto()
+    #: Reading every document, which is most of the work of building one.
+    BUILD = auto()
 
 
 def cached_fields(schema: Schema) -> list[Field]:

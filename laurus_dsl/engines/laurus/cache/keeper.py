@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from enum import Enum, auto
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from laurus_dsl.engines.laurus.backend import Backend
+from laurus_dsl.engines.laurus.cache.coverage import Gain
 from laurus_dsl.engines.laurus.cache.files import CacheFiles
 from laurus_dsl.engines.laurus.lowering.clauses import lower_node
 from laurus_dsl.engines.laurus.lowering.leaves import Target
+from laurus_dsl.errors import LaurusError
 from laurus_dsl.execute.rows import Document, Row
 from laurus_dsl.plan.tree import EVERYTHING, Native, any_of, unscored
 from laurus_dsl.schema.fields import ID_FIELD
@@ -26,17 +27,6 @@ FEWEST_DOCUMENTS = 2_000
 _PATIENCE = 1.5e-6
 _PATIENCE_TO_LOAD = 0.02
 _IDS_PER_REQUEST = 250
-
-
-class Gain(Enum):
-    """What a query would cost without the cache."""
-
-    #: A few requests to the engine.
-    SMALL = auto()
-    #: Perhaps more than reading a saved cache.
-    LOAD = auto()
-    #: Reading every document, which is most of the work of building one.
-    BUILD = auto()
 
 
 class ColumnCache:
@@ -65,9 +55,12 @@ class ColumnCache:
         with self._backend.without_writes():
             if self._uncommitted:
                 return None
-            self._catch_up()
-            if self._columns is None:
-                self._obtain(gain, missed, watched)
+            try:
+                self._catch_up()
+                if self._columns is None:
+                    self._obtain(gain, missed, watched)
+            except OSError:  # The index's files cannot be listed, so there is no key.
+                self._drop()
             if self._columns is not None:
                 self._current = self._backend.generation, self._columns
             return self._columns
@@ -103,23 +96,22 @@ class ColumnCache:
     def close(self) -> None:
         """Save what has been learned since the columns were built or loaded."""
         with self._backend.without_writes():
-            try:
+            with suppress(OSError, LaurusError):
                 if self._columns is not None and not self._uncommitted:
                     self._catch_up()
                     if self._columns is not None:
                         self._columns.save(self._files, self._key)
-            finally:
-                self._drop()
+            self._drop()
 
     def _catch_up(self) -> None:
         self._drop_if_stale()
         if self._columns is not None and self._written:
-            chunks = self._chunks_of(self._written)
+            chunks = self.chunks_of(self._written)
             self._columns = self._columns.updated(chunks)
             self._written = set()
 
-    def _chunks_of(self, ids: Collection[str]) -> dict[str, list[Document]]:
-        """Ids that can be searched for are, since one request costs as much as many hits."""
+    def chunks_of(self, ids: Collection[str]) -> dict[str, list[Document]]:
+        """The documents of these ids, in few requests, since one costs as much as many hits."""
         backend, schema = self._backend, self._backend.get_schema()
         chunks: dict[str, list[Document]] = {id: [] for id in ids}
         clauses = []

@@ -6,8 +6,7 @@ from itertools import chain, groupby, islice
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from laurus_dsl.engines.laurus.cache.coverage import can_answer, holds_documents
-from laurus_dsl.engines.laurus.cache.keeper import Gain
+from laurus_dsl.engines.laurus.cache.coverage import Gain, can_answer, holds_documents
 from laurus_dsl.engines.laurus.lowering.clauses import lower_node
 from laurus_dsl.engines.laurus.lowering.leaves import Target
 from laurus_dsl.engines.laurus.retrieval.streams import Fetch, fetch_steps
@@ -24,6 +23,8 @@ from laurus_dsl.semantics.trees import transform, walk
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.cache.columns import Columns
     from laurus_dsl.engines.laurus.retrieval.reader import Reader
+    from laurus_dsl.execute.frames import FrameRows
+    from laurus_dsl.execute.masks import Mask
     from laurus_dsl.execute.run import Run
 
 #: So few matches are put in order of score and id, however they were found.
@@ -54,7 +55,7 @@ class FromColumns(Source, frozen=True):
         if self.then and isinstance(count := self.then[0], s.Count):
             counted = Scored("", 0.0, {count.name: columns.count(found)})
             return run.execute(self.then[1:], iter([counted]))
-        return run.execute(self.then, columns.rows(found, run.engine.get_documents))
+        return run.execute(self.then, _rows(run, columns, found))
 
 
 class Unlisted(Source, frozen=True):
@@ -81,7 +82,7 @@ class Unlisted(Source, frozen=True):
             head, rows = _timed(run, self.uncached, _FEW + 1)
             by_id = is_wide or len(head) <= _FEW
             return _ties_by_id(chain(head, rows)) if by_id else chain(head, rows)
-        matches = columns.rows(columns.matches(query), run.engine.get_documents)
+        matches = _rows(run, columns, columns.matches(query))
         if not (is_wide or len(matches) <= _FEW):
             return run.execute(self.uncached)
         if not matches or _scores_ones(query):
@@ -147,6 +148,11 @@ def _columns(run: Run[Reader], gain: Gain) -> Columns | None:
         columns.schema is run.schema or columns.schema == run.schema
     )
     return columns if is_usable else None
+
+
+def _rows(run: Run[Reader], columns: Columns, found: Mask) -> FrameRows:
+    assert run.reader.cache is not None
+    return columns.rows(found, run.reader.cache.chunks_of)
 
 
 def _timed(

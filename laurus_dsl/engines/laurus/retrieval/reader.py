@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from laurus_dsl.engines.laurus.backend import ALL, Backend
-from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
@@ -22,6 +22,9 @@ from laurus_dsl.plan.tree import (
     NOTHING,
     Node,
 )
+
+if TYPE_CHECKING:
+    from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
 
 
 class _Tally(Struct):
