@@ -113,9 +113,9 @@ def search(
       `position:geo3d_distance(doc("id"), 100km)`; a centre may also be x, y, z in ECEF metres
     Vectors: `embedding:"a description"`, `embedding:doc("id")`; filtered:
       `+year:>2020 embedding:"a description"`
-    Stages: `* | stats count, avg(price) as mean by tag, bucket(created, 1M) | where count:>5 |
-      sort -mean | limit 5` gives `rows`; so does `| top tag, year`. Also sum, min, max, median,
-      distinct, percentile(f, 95). On hits: `| collapse _id`, `| highlight`, `| fields a, b`
+    Stages that give `rows`: `rust | top tag, year`, `* | stats count, avg(price) as mean by tag,
+      bucket(created, 1M) | where count:>5 | sort -mean | limit 5`; also sum, min, max, median,
+      distinct, percentile(f, 95). On hits: `rust | collapse _id | highlight | fields title`
     Pass text that you did not write in `params`, as in `title:$text`: it is never read as syntax.
 
     `total` is a lower bound unless `total_is_exact`; set `count` for the exact figure, with `limit`
