@@ -67,9 +67,10 @@ def test_commands_and_code(page, workplace):
                 run(command)
 
 
-def test_commands_that_need_the_model(workplace):
+@pytest.mark.parametrize("page", ["loading.md", "guides/notes.md"])
+def test_commands_that_need_the_model(workplace, page):
     require_model()
-    (script,) = [text for _, text in blocks(ROOT / "docs/loading.md", "sh") if "--embed " in text]
+    (script,) = [text for _, text in blocks(ROOT / "docs" / page, "sh") if "--embed " in text]
     for command in commands(script):
         run(command)
 

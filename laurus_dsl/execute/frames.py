@@ -47,7 +47,7 @@ def to_series(field: Field, values: Sequence[Any]) -> pl.Series:
         values = [v if v is None or type(v) is str else json.encode(v).decode() for v in values]
     if field.multi_valued:
         values = [v if type(v) is list else [] if v is None else [v] for v in values]
-    if dtype == pl.Int64 and not field.multi_valued and field.options.get("wide"):
+    if dtype == pl.Int64 and field.options.get("wide") and any(abs(v or 0) >> 63 for v in values):
         dtype = pl.Int128()
     series = pl.Series(name, values, pl.List(dtype) if field.multi_valued else dtype, strict=False)
     if field.kind != FieldType.DATETIME:

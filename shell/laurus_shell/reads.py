@@ -13,6 +13,7 @@ from laurus_dsl.display.hits import print_hits
 from laurus_dsl.display.problems import print_diagnostics, printable
 from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, print_json, write_out
 from laurus_dsl.errors import UsageError
+from laurus_dsl.exporting.export import export as export_matches
 from laurus_dsl.index.results import Hit
 from laurus_dsl.plan.request import Request
 from laurus_shell.session import Session
@@ -122,7 +123,7 @@ def export(session: Session, path: str, query: str | None = None) -> None:
         if not confirm(f"Replace {printable(path)}?"):
             return
     text = query or session.last_query or "*"
-    answers.export(index, session.request(text), path, None)
+    export_matches(index, _request(session, text), path, None)
 
 
 def _compiled(session: Session, text: str) -> Compiled:

@@ -2,9 +2,10 @@
 
 import json
 
+import polars
 import pytest
 
-from laurus_dsl import connect
+from laurus_dsl import UsageError, connect
 from laurus_dsl.cli.main import main
 from laurus_dsl.display import tables
 from support.mcp_clients import in_process
@@ -14,6 +15,7 @@ FIELDS = {
     "tags": {"Text": {"analyzer": "keywords"}},
     "sizes": {"Integer": {"multi_valued": True}},
     "at": {"DateTime": {}},
+    "g": {"Geo": {}},
 }
 
 
@@ -24,7 +26,7 @@ def directory(tmp_path_factory):
         index.put_documents((f"d{n:02}", {"t": "x", "at": "2024-03-01"}) for n in range(12))
         text = "filler " * 900 + "Café in 東京都 for C++ " + "filler " * 900
         index.put_document("a", {"t": text, "tags": ["b", "a", "a"], "sizes": [1, 2, 30]})
-        index.put_document("b", {"tags": ["a"], "sizes": [5], "at": "2024-03-04"})
+        index.put_document("b", {"tags": ["a"], "sizes": [5], "g": (0, 1), "at": "2024-03-04"})
     return str(path)
 
 
@@ -65,6 +67,20 @@ def test_highlights_in_any_script(run):
     )
     (snippet,) = hit["highlights"]["t"]
     assert "".join(snippet["text"][a:b] for a, b in snippet["matches"]) == "Café東京C++"
+
+
+def test_export(run, tmp_path):
+    run("export", "* | stats sum(sizes) as s by tags", "-o", str(file := tmp_path / "t.parquet"))
+    assert polars.read_parquet(file).rows() == [("a", 38), ("b", 33), (None, None)]
+    near = "g:geo_distance(0, 0, 200km) | fields _distance"
+    assert run("export", near, "--format", "csv").startswith("id,_distance\nb,111194.9")
+    run("export", near, "-o", str(file))
+    assert polars.read_parquet(file).rows() == [("b", pytest.approx(111_195, abs=1))]
+
+
+def test_a_pipeline_deletes_nothing(directory):
+    with connect(directory) as index, pytest.raises(UsageError, match="without `\\|` stages"):
+        index.delete_by_query("* | limit 1", confirm=True)
 
 
 def test_explain_lists_the_stages(run):
