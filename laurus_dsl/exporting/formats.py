@@ -13,7 +13,7 @@ from laurus_dsl.display.hits import hit_record, hit_table, in_order
 from laurus_dsl.display.records import csv_lines, json_lines
 from laurus_dsl.errors import UsageError
 from laurus_dsl.geodesy import ecef_to_wgs84
-from laurus_dsl.index.results import Hit
+from laurus_dsl.index.results import Hit, Table
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
@@ -51,12 +51,28 @@ def text_chunks(
         case "geojson":
             opening = b'{"type":"FeatureCollection","features":['
             return _array(opening, _features(hits, schema, names), b"]}")
+    return _delimited(*hit_table(hits, names), format)
+
+
+def table_chunks(table: Table, format: str) -> Iterator[bytes]:
+    match format:
+        case "jsonl":
+            return json_lines(table.rows)
+        case "json":
+            return _array(b"[", table.rows, b"]")
+        case "geojson":
+            raise UsageError("GeoJSON needs documents, and this pipeline gives a table.")
+    return _delimited(table.columns, (row.values() for row in table.rows), format)
+
+
+def _delimited(header: list[str], rows: Iterable[Iterable[Any]], format: str) -> Iterator[bytes]:
+    match format:
         case "excel-csv":  # Without the mark, Excel reads the file in the system's code page.
-            return chain([codecs.BOM_UTF8], csv_lines(*hit_table(hits, names)))
+            return chain([codecs.BOM_UTF8], csv_lines(header, rows))
         case "csv":
-            return csv_lines(*hit_table(hits, names))
+            return csv_lines(header, rows)
         case "tsv":
-            return csv_lines(*hit_table(hits, names), separator="\t")
+            return csv_lines(header, rows, separator="\t")
     raise UsageError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")
 
 

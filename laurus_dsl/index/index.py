@@ -132,7 +132,7 @@ class Index(Store):
         """Every match, unscored. Memory stays flat unless they have to be sorted."""
         request = as_request(text, params, {"sort": sort, "fields": fields})
         request = replace(request, answer="all")
-        diagnostics = list(self.compile(request).diagnostics)
+        diagnostics = list(_of_documents(self.compile(request)).diagnostics)
 
         def start(run: Run[Any]) -> Iterator[Hit]:
             found = _hits(run)
@@ -157,6 +157,9 @@ class Index(Store):
 
         `confirm` is True, or the number of matches that a `dry_run` gave.
         """
+        request = as_request(text, params, {})
+        if self.compile(Request(request.text, request.params)).query.pipeline:
+            raise UsageError("Nothing was deleted: give a query without `|` stages.")
         with self._writing:
             if self.uncommitted:  # Or the query would see documents that have since changed.
                 self.commit()
@@ -220,10 +223,14 @@ def _counting(text: Query, params: Params, field: str | None) -> Request:
     return Request(request.text, request.params, answer="count", count_by=field)
 
 
-def _hits(run: Run[Any]) -> Iterator[Hit]:
-    pipeline = run.compiled.goal.pipeline
-    if pipeline.is_table:
+def _of_documents(compiled: Compiled) -> Compiled:
+    if compiled.goal.pipeline.is_table:
         raise UsageError("This pipeline gives a table, not documents. Run it with `query`.")
+    return compiled
+
+
+def _hits(run: Run[Any]) -> Iterator[Hit]:
+    pipeline = _of_documents(run.compiled).goal.pipeline
     rows = run.start()
     measure = distance_measure(centres) if (centres := centres_of(run.query)) else None
     names = None if pipeline.columns is None else [field.name for field in pipeline.columns]

@@ -123,7 +123,7 @@ def export(session: Session, path: str, query: str | None = None) -> None:
         if not confirm(f"Replace {printable(path)}?"):
             return
     text = query or session.last_query or "*"
-    export_matches(index, session.request(text), path, None)
+    export_matches(index, _request(session, text), path, None)
 
 
 def _compiled(session: Session, text: str) -> Compiled:
