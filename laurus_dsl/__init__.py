@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from laurus_dsl.plan.fusion import RRF as RRF
     from laurus_dsl.plan.fusion import WeightedSum as WeightedSum
     from laurus_dsl.schema.model import Schema as Schema
+    from laurus_dsl.semantics.synonyms import Synonyms as Synonyms
     from laurus_dsl.syntax.parser import parse as parse
 
 # Names load on first use, so that each command imports only the stages that it needs.
@@ -36,6 +37,7 @@ _NAMES_BY_MODULE = {
     "index.results": "Hit Results Table",
     "plan.fusion": "RRF WeightedSum",
     "schema.model": "Schema",
+    "semantics.synonyms": "Synonyms",
     "syntax.parser": "parse",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

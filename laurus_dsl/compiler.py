@@ -1,7 +1,7 @@
 """From text to a plan, in one place: parse, check, plan, and let the engine take its share."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import Struct
 
@@ -20,6 +20,9 @@ from laurus_dsl.semantics.checker import MAX_BOOST
 from laurus_dsl.semantics.query import TypedQuery
 from laurus_dsl.semantics.reader import read_query
 from laurus_dsl.semantics.stages import NO_STAGES
+
+if TYPE_CHECKING:
+    from laurus_dsl.semantics.synonyms import Synonyms
 
 MAX_WINDOW = 10_000
 _EMPTY: Mapping[str, Any] = {}
@@ -59,10 +62,14 @@ class Compiler:
     """
 
     def __init__(
-        self, schema: Schema, embedded_on_client: Iterable[str] = (), dialect: Dialect | None = None
+        self,
+        schema: Schema,
+        embedded_on_client: Iterable[str] = (),
+        dialect: Dialect | None = None,
+        synonyms: Synonyms | None = None,
     ) -> None:
         self._dialect = dialect or default_dialect()
-        self.schema = schema
+        self.schema, self.synonyms = schema, synonyms
         self._embeddable = {*embedded_on_client} | {
             name for name in schema.vector_fields if schema.engine_embedder(schema.fields[name])
         }
@@ -85,6 +92,8 @@ class Compiler:
         _, query, diagnostics = read_query(text, schema, params or _EMPTY, boosts, self._embeddable)
         if diagnostics and any(found.severity == "error" for found in diagnostics):
             raise QueryError(text, diagnostics)
+        if self.synonyms:
+            query = self.synonyms.expand(query, text)
         pipeline = query.pipeline or NO_STAGES
         if request.sort or request.fields is not None or request.answer == "count":
             pipeline = with_options(pipeline, request, schema)

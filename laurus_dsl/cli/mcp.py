@@ -2,7 +2,7 @@
 
 import argparse
 
-from laurus_dsl.cli.options import add_index_options, named_index
+from laurus_dsl.cli.options import add_index_options, named_index, named_synonyms
 from laurus_dsl.embedding import named_embedders
 
 
@@ -20,6 +20,8 @@ def run(args: argparse.Namespace) -> int:
 
     wire = claim_standard_output()  # Before opening the index, which may print.
     index = named_index(args)
-    session = Session(index, index.embedders if index else named_embedders(args.embedder))
+    session = Session(
+        index, index.embedders if index else named_embedders(args.embedder), named_synonyms(args)
+    )
     serve(build_server(session, read_only=args.read_only), wire, session.close)
     return 0

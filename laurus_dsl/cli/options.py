@@ -9,6 +9,7 @@ from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
+    from laurus_dsl.semantics.synonyms import Synonyms
 
 DEFAULT_DIRECTORY = "laurus_index"
 
@@ -26,6 +27,7 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         metavar="FIELD=MODEL",
         help="embed text for this vector field on the client",
     )
+    group.add_argument("--synonyms", metavar="FILE", help="expand queries, by Solr's format")
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
 
@@ -47,13 +49,22 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
     from laurus_dsl.index.opening import connect_directory, connect_server
 
     embedders = named_embedders(args.embedder)
+    synonyms = named_synonyms(args)
     if args.demo:
         from laurus_dsl.demo import open_demo
 
-        return open_demo(embedders)
-    if endpoint:
-        return connect_server(endpoint, embedders=embedders)
-    return connect_directory(directory, embedders=embedders)
+        index = open_demo(embedders)
+    elif endpoint:
+        index = connect_server(endpoint, embedders=embedders)
+    else:
+        index = connect_directory(directory, embedders=embedders)
+    return index.use_synonyms(synonyms)
+
+
+def named_synonyms(args: argparse.Namespace) -> Synonyms | None:
+    from laurus_dsl.semantics.synonyms import Synonyms
+
+    return Synonyms.from_file(args.synonyms) if args.synonyms else None
 
 
 def optional_index(args: argparse.Namespace) -> Index | None:

@@ -16,7 +16,7 @@ def findings(
     text: str, schema: Schema | None = None, params: Mapping[str, Any] | None = None
 ) -> list[Diagnostic]:
     """Being unfinished is no finding: the clauses before the unfinished one are checked."""
-    reading = read(text)
+    reading = read(text, schema)
     unfinished = not (reading.broken or reading.whole)
     end, depth = _finished_part(reading) if unfinished else (len(text), 0)
     if not end:

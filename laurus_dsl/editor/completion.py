@@ -106,7 +106,7 @@ class _Completion:
         params: Mapping[str, Any],
         values: ValueSource | None,
     ) -> None:
-        self.reading = read_to(text, cursor)
+        self.reading = read_to(text, cursor, schema)
         self.step = self.reading.steps[-1]
         self.start = min(self.step.token.start, cursor)
         self.typed = text[self.start : cursor]

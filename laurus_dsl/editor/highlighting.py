@@ -53,7 +53,7 @@ class Highlight(NamedTuple):
 def highlight(text: str, schema: Schema | None = None) -> list[Highlight]:
     """The parts of any text, in order and without overlaps. Spaces belong to none."""
     parts, scopes, last = [], Scopes(text, schema), ""
-    for step in read(text).steps:
+    for step in read(text, schema).steps:
         schema = scopes.at(step)
         start, end, terminal = step.token.start, step.token.end, step.token.type
         if not step.fits:

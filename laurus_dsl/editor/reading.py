@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from laurus_dsl.errors import QueryError
+from laurus_dsl.schema.model import Schema
 from laurus_dsl.syntax.builder import TwoPrefixes
 from laurus_dsl.syntax.limits import MAX_BYTES, Limits
 from laurus_dsl.syntax.parser import Names, disambiguate
@@ -168,14 +169,18 @@ class Reading:
 
 
 @lru_cache(maxsize=4)
-def read(text: str) -> Reading:
+def _read(text: str, names: Names) -> Reading:
     """Colour, completion and checking all read the same text after a keystroke."""
-    return Reading(text)
+    return Reading(text, names)
 
 
-def read_to(text: str, cursor: int) -> Reading:
+def read(text: str, schema: Schema | None = None) -> Reading:
+    return _read(text, schema.odd_names if schema else None)
+
+
+def read_to(text: str, cursor: int, schema: Schema | None = None) -> Reading:
     """Read up to the cursor and one letter more: the last step is then what is being typed."""
-    return read(text[:cursor] + "x")
+    return read(text[:cursor] + "x", schema)
 
 
 def is_open(text: str) -> bool:

@@ -88,6 +88,9 @@ def explain(compiled: Compiled, run: Run[Any] | None = None) -> Explanation:
         steps.append(Step(f"Find the matches in {field_names(pipeline.highlights)}"))
     if pipeline.columns:
         steps.append(Step(f"Return {field_names(pipeline.columns)}"))
+    for span, words in reversed(compiled.query.synonyms):
+        typed, others = quoted(compiled.text[slice(*span)]), ", ".join(map(quoted, words))
+        steps.insert(0, Step(f"For {typed}, search for the synonyms {others}"))
     diagnostics = (run or compiled).diagnostics.copy()
     allowance = iter(range(_MOST_COUNTED))
     tree = _whole_query(

@@ -1,10 +1,11 @@
 """An index that can be searched."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from copy import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.diagnostics import Diagnostic
@@ -31,6 +32,7 @@ from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_r
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.semantics.stages import DISTANCE, SCORE, Limit, Stats
+from laurus_dsl.semantics.synonyms import Synonyms
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
@@ -61,6 +63,14 @@ class Index(Store):
     """
 
     _compiler: Compiler | None = None
+    _synonyms: Synonyms | None = None
+
+    def use_synonyms(self, synonyms: Synonyms | str | os.PathLike[str] | None) -> Self:
+        """Expand this connection's queries by the synonyms, or by those in a file."""
+        if isinstance(synonyms, str | os.PathLike):
+            synonyms = Synonyms.from_file(synonyms)
+        self._synonyms, self._compiler = synonyms, None
+        return self
 
     def compile(self, text: Query, params: Params = None, **options: Unpack[Options]) -> Compiled:
         request, compiler = as_request(text, params, options), self._compiler
@@ -204,7 +214,7 @@ class Index(Store):
 
     def _new_compiler(self, schema: Schema) -> Compiler:
         embedded = {*self.embedders, *self.remembered_models()}
-        self._compiler = Compiler(schema, embedded, self.engine)
+        self._compiler = Compiler(schema, embedded, self.engine, self._synonyms)
         return self._compiler
 
     def _run(self, request: Request) -> Run[Any]:

@@ -223,10 +223,18 @@ RULES = (
         "borrow checker",
     ),
     Rule(
+        "dropped-symbol",
+        "The analyzer drops the symbol that ends a word",
+        "`c++` and `c#` then find every `c`. The analyzer `universal` keeps them apart.",
+        "title:c++",
+        "tag:c++",
+    ),
+    Rule(
         "label-as-word",
         "A word and a colon in a sentence name no field",
         "Among more than eight clauses, a name that is like no field's and has a space after its "
-        "colon is taken for prose, and searched for. In a shorter query it is an error.",
+        "colon is taken for prose, and searched for. In a shorter query it is an error. A "
+        "name that is not a plain word is text too, and is pointed out if a field's is like it.",
         "old text formatting systems, typesetting tools, macro packages, examples: troff",
         "old text formatting systems, typesetting tools, macro packages, examples troff",
     ),

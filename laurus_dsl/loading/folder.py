@@ -188,7 +188,7 @@ class _Notes:
         if any(chunk.get("folder") != self._root for chunk in old):
             return "replacing a document from elsewhere"
         before, after = (
-            Counter(tuple(chunk.get(field.name) for field in _FIELDS) for chunk in each)
+            Counter(tuple(map(chunk.get, ("text", "heading", "line", "folder"))) for chunk in each)
             for each in (old, new)
         )
         embedded = all(

@@ -1,7 +1,7 @@
 """What to say about the field, function or word under the pointer."""
 
 from laurus_dsl.diagnostics import Span
-from laurus_dsl.editor.reading import Reading, Step
+from laurus_dsl.editor.reading import Step, read
 from laurus_dsl.editor.stages import Scopes
 from laurus_dsl.schema.dates import calendar_span, format_instant
 from laurus_dsl.schema.fields import Field
@@ -23,7 +23,7 @@ _OPERATORS = {
 
 def hover(text: str, offset: int, schema: Schema | None) -> tuple[Span, str] | None:
     """A span of the query and plain text about it."""
-    for step in Reading(text).steps:
+    for step in read(text, schema).steps:
         if step.token.start <= offset < step.token.end and step.fits:
             schema = Scopes(text, schema).at(step)
             name = step.token.text if step.names_columns else step.field

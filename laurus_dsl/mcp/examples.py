@@ -9,6 +9,7 @@ from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.results import Hit
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.names import spelled
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.syntax.quoting import literal, quote
 
@@ -56,7 +57,7 @@ def _compiles(index: Index, query: str) -> bool:
 
 
 def _for_field(field: Field, sample: list[Hit]) -> Iterator[Example]:
-    name = field.name
+    name = spelled(field.name)
     hit = next((hit for hit in sample if hit.fields.get(name) not in (None, "", [])), None)
     value: Any = hit.fields[name] if hit else None
     if isinstance(value, list):
@@ -91,7 +92,7 @@ def _for_field(field: Field, sample: list[Hit]) -> Iterator[Example]:
 
 
 def _for_text(field: Field, value: str) -> Iterator[Example]:
-    name = field.name
+    name = spelled(field.name)
     words = [found[0] for found in islice(_WORD.finditer(value), 20)] or ["search", "engine"]
     word = max(words, key=len)[:40]  # The longest is the least likely to be a stop word.
     yield f"{name}:{literal(word)}", f"A word in `{name}`"

@@ -11,6 +11,7 @@ from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.opening import connect_server
 from laurus_dsl.mcp.tool import ToolError
+from laurus_dsl.semantics.synonyms import Synonyms
 
 _MOST_READS_AT_ONCE = 32
 
@@ -18,11 +19,16 @@ _MOST_READS_AT_ONCE = 32
 class Session:
     """Reads run side by side. Changes run one at a time, in the order in which they came."""
 
-    def __init__(self, index: Index | None, embedders: Mapping[str, Embedder]) -> None:
+    def __init__(
+        self,
+        index: Index | None,
+        embedders: Mapping[str, Embedder],
+        synonyms: Synonyms | None = None,
+    ) -> None:
         self.readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
         self.writer = ThreadPoolExecutor(1, "write")
         self._index = index
-        self._embedders = embedders
+        self._embedders, self._synonyms = embedders, synonyms
         self._users: Counter[Index] = Counter()
         self._returned = threading.Condition()
 
@@ -43,7 +49,7 @@ class Session:
 
     def connect(self, endpoint: str) -> str | None:
         """Switch to a server that answers. Returns what went wrong in leaving the old index."""
-        index = connect_server(endpoint, embedders=self._embedders)
+        index = connect_server(endpoint, embedders=self._embedders).use_synonyms(self._synonyms)
         with self._returned:
             old, self._index = self._index, index
         if old is None:

@@ -237,6 +237,8 @@ class TypedQuery(Struct, frozen=True):
     dropped: Sequence[Span] = ()
     #: What follows the first `|`.
     pipeline: Pipeline | None = None
+    #: The words that were given synonyms, each with those synonyms.
+    synonyms: Sequence[tuple[Span, Sequence[str]]] = ()
 
 
 def positive_children(node: Node) -> Sequence[Node]:

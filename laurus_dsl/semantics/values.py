@@ -1,5 +1,6 @@
 """One value on one field: the field's type decides what it means."""
 
+import re
 from collections import Counter
 from collections.abc import Container
 from typing import Any
@@ -82,6 +83,8 @@ def _on_text(
     field: Field, value: tree.Scalar, clause: tree.Clause, context: Context
 ) -> q.Node | None:
     start, end, fuzz = clause.start, clause.end, clause.fuzz
+    if ("+" in value.text or "#" in value.text) and type(value) in (tree.Word, tree.Quoted):
+        _warn_of_lost_symbols(field, value, context)
     if isinstance(value, tree.Word):
         if type(value) is tree.Regex:
             return read_regex(field, value, clause, context)
@@ -96,6 +99,15 @@ def _on_text(
         amount = text.read_fuzz(fuzz, True, context) if fuzz else 0
         return text.phrase(field, value.content, amount, start, end)
     return _bound(field, value, clause, context)
+
+
+def _warn_of_lost_symbols(field: Field, value: tree.Scalar, context: Context) -> None:
+    for found in re.finditer(r"\b([A-Za-z])(?:\+\+|#)", tree.unescape(value.text)):
+        analyzer = field.analyzer
+        if analyzer.has_tokens and analyzer.split(found[0]) == analyzer.split(found[1]):
+            message = f"{quoted(found[0])} is searched for as {quoted(found[1])}"
+            hint = "This analyzer drops symbols. The analyzer `universal` keeps these."
+            context.warn("dropped-symbol", value.span, message, hint)
 
 
 def _wild_and_fuzzy(value: tree.Token, clause: tree.Clause) -> Refusal:

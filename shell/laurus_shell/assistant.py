@@ -92,7 +92,7 @@ class Assistant:
             command = statement and statement.command
             return [("", f"{command.synopsis}: {command.summary}" if command else _KEYS)]
         at = cursor - query.start
-        reading = read_to(query.text, at)
+        reading = read_to(query.text, at, schema)
         argument = last_argument(reading, self._session.params)
         if argument:
             fragments = [("", f"{argument.function.name}(")]

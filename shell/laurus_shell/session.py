@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from laurus_dsl.cli.options import DEFAULT_DIRECTORY
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_synonyms
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
@@ -93,7 +93,8 @@ class Session:
 
             index = open_demo(embedders)
         else:
-            index = connect(target, embedders=embedders)
+            synonyms = named_synonyms(self.args)
+            index = connect(target, embedders=embedders).use_synonyms(synonyms)
         try:
             self.close()
         finally:

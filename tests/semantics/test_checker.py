@@ -76,7 +76,7 @@ def shape(node):
         ("x and y", "(+x +y)"),
         ("x and not y", "(+x -y)"),
         ("x and y -z", "(+x +y -z)"),
-        ("b c e f g h j b b", "(b c e f g h j)"),
+        ("b c e f g h j b b", "(b c e f g h j b b)"),
         ("b c b", "(b c b)"),
         ("w x and y z", "(w x y z)"),
         ("w x and not y", "(w x y)"),
