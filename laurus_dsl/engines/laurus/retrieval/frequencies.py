@@ -14,7 +14,7 @@ from laurus_dsl.engines.laurus.lowering.text import is_sendable
 from laurus_dsl.engines.laurus.lowering.tree import Token, Tokens
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.execute.rows import Row
-from laurus_dsl.plan.tree import Bool
+from laurus_dsl.plan.tree import NOTHING, Bool
 from laurus_dsl.schema.languages import stems_of
 from laurus_dsl.semantics import query as q
 
@@ -49,7 +49,8 @@ def find_share(
     if not is_sendable(field, token, schema):
         return _SHARE_OF_UNKNOWN
     node = Token(key, token) if is_bare(token) else Tokens(key, [token])
-    for row in search(Search(Bool(must=[node]), 1, ranked=False)):
+    group = Bool([node], [NOTHING])  # A server would take a group of one for its clause.
+    for row in search(Search(group, 1, ranked=False)):
         value = row.document.get(field.name, "")
         items = value if isinstance(value, list) else [value]
         tokens = [each for item in items for each in field.analyzer.tokens(str(item))]
