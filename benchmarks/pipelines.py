@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import batched
+from pathlib import Path
 from typing import Any
 
 import tantivy
@@ -101,6 +102,10 @@ def workloads(index: Index, peer: Any, vocabulary: Vocabulary) -> dict[str, Work
     }
 
 
+def peak() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at most so far"
+
+
 def run() -> list[Figure]:
     size, vocabulary = int(os.getenv("LAURUS_DSL_DOCUMENTS", "100000")), Vocabulary(20_000)
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
@@ -109,8 +114,12 @@ def run() -> list[Figure]:
             for batch in batched(documents(vocabulary, size), 50_000, strict=False):
                 index.put_documents(batch)
                 index.commit()
-            first = [Figure("Build the cache", timed(lambda: index.query("* | top tag")))]
-            first.append(Figure("List a field's words", timed(lambda: index.count("zz*"))))
+            first = [Figure("Loaded", None, None, peak())]
+            first.append(Figure("Build the cache", timed(lambda: index.query("* | top tag"))))
+            listing = timed(lambda: index.count("zz*"))
+            on_disk = sum(file.stat().st_size for file in Path(ours).glob("*-cache/*/*")) / 2**20
+            note = f"{peak()}; the cache takes {on_disk:.0f} MB"
+            first.append(Figure("List a field's words", listing, None, note))
             figures = []
             for name, (inputs, *sides) in workloads(
                 index, peer_index(size, theirs), vocabulary
@@ -127,9 +136,8 @@ def run() -> list[Figure]:
             first.append(
                 Figure("The first wildcard after reopening", timed(lambda: index.count("b*")))
             )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     ratio = statistics.geometric_mean(figure.ours / figure.peer for figure in figures)
-    note = f"{ratio:.1f}x tantivy's time; {peak:.0f} MB with both indexes"
+    note = f"{ratio:.1f}x tantivy's time"
     return [
         *figures,
         Figure("Geometric mean", None, None, note, "20x, toward 2x", ratio <= 20),

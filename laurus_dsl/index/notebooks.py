@@ -51,6 +51,10 @@ def to_pandas(table: Table) -> Any:
         raise UsageError("`to_pandas` needs pandas: pip install pandas") from None
     columns = {}
     for field, series in zip(table.fields, to_polars(table), strict=True):
+        if zone := getattr(series.dtype, "time_zone", None):
+            moments = pandas.Series(series.to_numpy()).dt.tz_localize("UTC")
+            columns[field.name] = moments.dt.tz_convert(zone)
+            continue
         needs_nulls = series.has_nulls() and not field.multi_valued
         dtype = _NULLABLE.get(field.kind) if needs_nulls else None
         columns[field.name] = pandas.Series(series.to_list(), dtype=dtype)
