@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 
 import laurus
 import pytest
@@ -19,6 +21,7 @@ FIELDS = {"t": {"Text": {}}, "k": {"Text": {"analyzer": "keyword"}}, "g": {"Geo"
 @pytest.fixture(autouse=True)
 def _cache_small_indexes(monkeypatch):
     monkeypatch.setattr(keeper, "FEWEST_DOCUMENTS", 0)
+    monkeypatch.setattr(keeper, "_DOCUMENTS_PER_IMPORT", 0)
 
 
 @pytest.fixture
@@ -92,6 +95,17 @@ def test_another_tools_write_is_seen(directory):
     connect(directory).close()
     assert not cached_files(directory)
     assert answers(directory) == (40, {"a": 20, "b": 20})
+
+
+def test_writes_that_a_killed_process_left_in_the_log_are_seen(directory):
+    script = (
+        "import laurus, os, sys; engine = laurus.Index(sys.argv[1]); engine.commit();"
+        "engine.put_documents([('new', {'t': 'wordy'})] * 200); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", script, directory], check=True)
+    (directory / "store" / "engine.lock").unlink(missing_ok=True)
+    with connect(directory) as index:
+        assert index.count("t:word*") == len(list(index.scan())) == 42
 
 
 def test_the_cache_of_another_index_is_not_used(directory, tmp_path_factory):

@@ -16,9 +16,11 @@ class Gain(Enum):
 
     #: A few requests to the engine.
     SMALL = auto()
-    #: Perhaps more than reading a saved cache.
+    #: Importing Polars, which is most of the work of loading a saved cache.
     LOAD = auto()
-    #: Reading every document, which is most of the work of building one.
+    #: Reading every document, which is most of the work of building a big one.
+    SCAN = auto()
+    #: Both.
     BUILD = auto()
 
 

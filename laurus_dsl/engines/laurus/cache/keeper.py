@@ -20,8 +20,9 @@ from laurus_dsl.semantics import query as q
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.cache.columns import Columns
 
-#: The engine lists this many documents in less time than Polars takes to import.
 FEWEST_DOCUMENTS = 2_000
+#: The engine lists this many documents in about the time that Polars takes to import.
+_DOCUMENTS_PER_IMPORT = 25_000
 #: Slow answers may add up to this much for each document before the cache is built. That is about
 #: a tenth of what building takes, so a connection that asks once never pays.
 _PATIENCE = 1.5e-6
@@ -142,7 +143,8 @@ class ColumnCache:
         files, schema = self._files, self._backend.get_schema()
         if (count := files.document_count()) < FEWEST_DOCUMENTS:
             return
-        may_build = gain is Gain.BUILD or missed > count * _PATIENCE
+        is_big_scan = gain is Gain.SCAN and count >= _DOCUMENTS_PER_IMPORT
+        may_build = gain is Gain.BUILD or is_big_scan or missed > count * _PATIENCE
         may_load = (gain is Gain.LOAD or missed > _PATIENCE_TO_LOAD) and files.exist
         if not (may_build or may_load):
             return

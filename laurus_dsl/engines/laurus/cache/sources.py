@@ -77,7 +77,7 @@ class Unlisted(Source, frozen=True):
 
     def rows(self, run: Run[Reader]) -> Iterator[Row]:
         query, is_wide = self.match.query, widened(self.node) is EVERYTHING
-        columns = _columns(run, Gain.BUILD if is_wide else Gain.SMALL)
+        columns = _columns(run, Gain.SCAN if is_wide else Gain.SMALL)
         if columns is None:
             head, rows = _timed(run, self.uncached, _FEW + 1)
             by_id = is_wide or len(head) <= _FEW
@@ -105,11 +105,12 @@ def with_columns(steps: Sequence[s.Step], plan: s.Plan, node: Node, target: Targ
     tested = [match.query, *(step.query for step in then if isinstance(step, s.Where))]
     if not all(can_answer(query, target.schema) for query in tested):
         return plan
+    needs_polars = isinstance(reader, s.Stats | s.Top | s.Sort)
     # Without the cache the engine counts by itself, and a page in order of a number is narrowed.
-    lists_all = isinstance(plan.steps[0], Fetch)
-    gain = Gain.LOAD if lists_all or isinstance(reader, s.Sort) else Gain.SMALL
-    if lists_all and widened(node) is EVERYTHING:
-        gain = Gain.BUILD
+    if isinstance(plan.steps[0], Fetch) and widened(node) is EVERYTHING:
+        gain = Gain.BUILD if needs_polars else Gain.SCAN
+    else:
+        gain = Gain.LOAD if needs_polars else Gain.SMALL
     return s.Plan([FromColumns(match.query, then, plan.steps, gain)], plan.main, False)
 
 
