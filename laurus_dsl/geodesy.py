@@ -35,6 +35,11 @@ def ecef_to_wgs84(x: float, y: float, z: float) -> tuple[float, float, float]:
     return degrees(phi), degrees(atan2(y, x)), from_axis * cos(phi) + z * sin(phi) - surface
 
 
+def altitude_of(point: tuple[float, ...]) -> float:
+    """To the millimetre, so that a point stored at 100 m is not a rounding error below it."""
+    return round(ecef_to_wgs84(*point)[2], 3)
+
+
 def great_circle(a: tuple[float, ...], b: tuple[float, ...]) -> float:
     """Metres between two (lat, lon) points."""
     half_lat, half_lon = radians(b[0] - a[0]) / 2, radians(b[1] - a[1]) / 2

@@ -278,7 +278,7 @@ class _Completion:
 
     def arguments(self, argument: Argument) -> Iterator[Candidate]:
         function = argument.function
-        is_centre = argument.place == 0 and not function.name.endswith("bbox")
+        is_centre = argument.place == 0 and function.name.endswith(("distance", "nearest"))
         if is_centre and function.field_kind in POINT_SIZES:
             names = ("wgs84", "doc") if function.field_kind == FieldType.GEO3D else ("doc",)
             yield from self.functions(FUNCTIONS[name] for name in names)

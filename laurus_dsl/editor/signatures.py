@@ -44,5 +44,5 @@ def last_argument(reading: Reading, params: Mapping[str, Any]) -> Argument | Non
         elif token.type == "FUNCTION" or (
             isinstance(token, Param) and isinstance(params.get(token.name), (Mapping, list, tuple))
         ):
-            size = POINT_SIZES.get(function.field_kind, 1)
+            size = min(POINT_SIZES.get(function.field_kind, 1), len(function.parameters))
     return Argument(function, place)

@@ -10,6 +10,7 @@ from laurus_dsl.plan.steps import FindNearest, Lookup, NearestFirst, ReadValue
 from laurus_dsl.schema.fields import ID_FIELD, Field
 from laurus_dsl.schema.values import Unfit, to_vector
 from laurus_dsl.semantics import query as q
+from laurus_dsl.semantics.geo import through_the_earth
 from laurus_dsl.semantics.vectors import vector_fault
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ def look_up(run: Run[Any], step: Lookup) -> q.Node:
         return _nearest_sphere(run, step.clause, step.among)
     value = _value_of(run, step.reference, clause.field) if isinstance(step, ReadValue) else None
     if isinstance(clause, q.Within):
-        return replace(clause, centre=value)
+        sphere = replace(clause, centre=value)
+        run.diagnostics += through_the_earth(sphere)
+        return sphere
     assert isinstance(clause, q.Similar)
     return replace(clause, source=_vector(run, clause, clause.source if value is None else value))
 

@@ -20,7 +20,7 @@ _LONG = 2**63 - 1
 
 def has_column_test(leaf: q.Node) -> bool:
     """A column does not hold the coordinates of points."""
-    return not isinstance(leaf, q.Within | q.Box | q.Nearest | q.Similar)
+    return not isinstance(leaf, q.Within | q.Box | q.Nearest | q.Polygon | q.Altitude | q.Similar)
 
 
 def query_mask(node: q.Node, size: int, leaf_mask: Callable[[q.Leaf], Mask]) -> Mask:

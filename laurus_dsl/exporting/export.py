@@ -40,7 +40,7 @@ def _export_table(index: Index, request: Request, path: str | None, format: str)
         request = replace(request, answer="table")
         table = index.query(request, progress=lambda done: progress("Reading", done, None))
     if format == "parquet":
-        with _opened(path) as file:
+        with opened(path) as file:
             table.to_polars().write_parquet(file)
     else:
         _write_text(table_chunks(table, format), path, format)
@@ -75,7 +75,7 @@ def _export_documents(index: Index, request: Request, path: str | None, format: 
         if format == "parquet":
             from laurus_dsl.exporting.parquet import write_parquet
 
-            with _opened(path) as file:
+            with opened(path) as file:
                 write_parquet(hits(progress), schema, names, file)
         else:
             _write_text(text_chunks(hits(progress), schema, names, format), path, format)
@@ -95,12 +95,12 @@ def _write_text(chunks: Iterable[bytes], path: str | None, format: str) -> None:
     if path is None:
         write_out(chunks, "json" if "json" in format else "csv")
     else:
-        with _opened(path) as file:
+        with opened(path) as file:
             file.writelines(chunks)
 
 
 @contextmanager
-def _opened(path: str | None) -> Iterator[BinaryIO]:
+def opened(path: str | None) -> Iterator[BinaryIO]:
     try:
         with (
             replacing(os.path.expanduser(path)) if path else nullcontext(sys.stdout.buffer) as file

@@ -6,6 +6,12 @@ from laurus_dsl.semantics.mistakes.rule import Rule
 
 _error = partial(Rule, severity="error")
 
+
+def _band(first: int, second: int) -> dict[str, object]:
+    ring = [[first, 35], [second, 35], [second, 36], [first, 36], [first, 35]]
+    return {"type": "Polygon", "coordinates": [ring]}
+
+
 RULES = (
     _error(
         "syntax-error",
@@ -90,8 +96,8 @@ RULES = (
     ),
     _error(
         "field-not-stored",
-        "`doc` needs a stored value",
-        "`doc` reads the centre from another document, so the field must be stored.",
+        "The function needs a stored value",
+        "`doc`, `geo_polygon`, `geo_nearest` and `geo3d_altitude` read stored points.",
         'venue:geo_distance(doc("a1"), 5km)',
         'place:geo_distance(doc("a1"), 5km)',
     ),
@@ -165,6 +171,32 @@ RULES = (
         "place:geo_distance(35.55, 139.78, 50km)",
     ),
     _error(
+        "bad-area",
+        "An area is not a GeoJSON polygon",
+        "It must be a Polygon or a MultiPolygon, or a feature or collection of them, in degrees "
+        "with longitude first. It may have 250,000 positions in 10,000 rings.",
+        "place:geo_polygon($city)",
+        "place:geo_polygon($area)",
+        params={"city": "Tokyo", "area": _band(139, 140)},
+    ),
+    Rule(
+        "long-edge",
+        "A polygon's edge could go either way round the globe",
+        "An edge that spans more than 180 degrees of longitude goes over the date line. By the "
+        "direction of its ring, this one may have been meant to go the long way.",
+        "place:geo_polygon($wide)",
+        "place:geo_polygon($pacific)",
+        params={"wide": _band(-170, 170), "pacific": _band(170, -170)},
+    ),
+    Rule(
+        "through-the-earth",
+        "A long 3D radius is measured through the Earth",
+        "A Geo3d distance is a straight line. From 2,000 km round a point on the ground, it takes "
+        "in places that are noticeably farther over the ground.",
+        "position:geo3d_distance(wgs84(51.47, -0.46), 12500km)",
+        "place:geo_distance(51.47, -0.46, 12500km)",
+    ),
+    _error(
         "bad-arguments",
         "A function has the wrong arguments",
         "There are too few or too many, or one is of the wrong kind.",
@@ -202,8 +234,8 @@ RULES = (
     ),
     _error(
         "two-nearest",
-        "Two `geo3d_nearest` clauses are required",
-        "Each would be the nearest among the other's hits. Use `geo3d_distance` for one of them.",
+        "Two nearest clauses are required",
+        "Each would be the nearest among the other's hits. Use a distance for one of them.",
         "position:geo3d_nearest(wgs84(35, 139), 5) AND position:geo3d_nearest(wgs84(34, 135), 5)",
         "position:geo3d_nearest(wgs84(35, 139), 5) OR position:geo3d_nearest(wgs84(34, 135), 5)",
     ),

@@ -112,9 +112,11 @@ def search(
     Combine: `x AND y`, `x OR y`, `x AND NOT y`, `+required -excluded optional`, `(x OR y) AND z`.
       Write operators in capitals. Clauses side by side mean OR.
     Geo: `location:geo_distance(35.55, 139.78, 50km)` (lat, lon, radius),
-      `location:geo_bbox(30, 129, 46, 146)` (south, west, north, east)
+      `location:geo_bbox(30, 129, 46, 146)` (south, west, north, east),
+      `location:geo_nearest(35.55, 139.78, 5)`, `location:geo_polygon($area)` (GeoJSON in `params`)
     Geo3d: `position:geo3d_nearest(wgs84(35.55, 139.78), 5)`,
-      `position:geo3d_distance(doc("id"), 100km)`; a centre may also be x, y, z in ECEF metres
+      `position:geo3d_distance(doc("id"), 100km)` (a straight line, even through the Earth),
+      `position:geo3d_altitude(3km, *)`; a centre may also be x, y, z in ECEF metres
     Vectors: `embedding:"a description"`, `embedding:doc("id")`; filtered:
       `+year:>2020 embedding:"a description"`
     Stages that give `rows`: `rust | top tag, year`, `* | stats count, avg(price) as mean by tag,

@@ -150,7 +150,7 @@ def _axes(value: Any) -> dict[str, Any] | list[Any]:
     """A point's coordinates, by name where it names them."""
     value = plain(value)
     if isinstance(value, Mapping):
-        if value.get("type") == "Point" and isinstance(value.get("coordinates"), (list, tuple)):
+        if _is_geojson_point(value):
             return dict(zip(("lon", "lat", "alt", "m"), value["coordinates"], strict=False))
         names = (str(key).lower() for key in value)
         axes = {_AXES.get(n, n): item for n, item in zip(names, value.values(), strict=True)}
@@ -162,6 +162,14 @@ def _axes(value: Any) -> dict[str, Any] | list[Any]:
         if "lat" in named:
             return named
     return list(value) if isinstance(value, (list, tuple)) else []
+
+
+def _is_geojson_point(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping)
+        and value.get("type") == "Point"
+        and isinstance(value.get("coordinates"), (list, tuple))
+    )
 
 
 def _coordinate(value: Any) -> float:
@@ -186,7 +194,8 @@ def to_geo(value: Any) -> LatLon:
         return _on_earth(value["lat"], value["lon"])
     axes = value if type(value) is tuple else _axes(value)
     if isinstance(axes, dict):
-        if axes.keys() == {"lat", "lon"}:
+        # Any GeoJSON position may have an altitude, which a 2D field has no place for.
+        if axes.keys() == {"lat", "lon"} or (_is_geojson_point(value) and "alt" in axes):
             return _on_earth(axes["lat"], axes["lon"])
     elif len(axes) == 2:
         return _on_earth(*axes)

@@ -309,8 +309,8 @@ class _Checker(Context):
 
     def refuse_two_nearest(self, group: q.Bool) -> None:
         for extra in q.required_nearest(group)[1:]:
-            message = "Only one `geo3d_nearest` clause can be required"
-            hint = "Each would be the nearest among the other's hits. Use `geo3d_distance` for one."
+            message = "Only one nearest clause can be required"
+            hint = "Each would be the nearest among the other's hits. Use a distance for one."
             self.report(refusal("two-nearest", extra.span, message, hint))
 
     def refuse_empty(self, query: tree.Query) -> None:

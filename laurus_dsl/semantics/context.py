@@ -35,7 +35,7 @@ def read_all[T](*readers: Callable[[], T]) -> list[T]:
 class Context:
     """The parameters of one query, and the problems found in it so far."""
 
-    __slots__ = ("diagnostics", "now", "params", "text")
+    __slots__ = ("areas", "diagnostics", "now", "params", "text")
 
     def __init__(self, text: str, params: Mapping[str, Any] | None) -> None:
         self.text = text
@@ -43,6 +43,8 @@ class Context:
         self.params = params
         self.diagnostics: list[Diagnostic] = []
         self.now: int | None = None
+        #: The areas read so far, by their text, since one may be big and named many times.
+        self.areas: dict[str, Any] = {}
 
     def typed(self, node: tree.Node) -> str:
         return self.text[node.start : node.end]

@@ -64,9 +64,15 @@ def _condition(
         case q.Exists():
             return "has a value"
         case q.Within():
-            return f"is within {length(leaf.radius)} of {_place(leaf.centre)}"
+            return f"is within {length(leaf.radius)} of {_place(leaf.centre)}{_way(leaf)}"
         case q.Nearest():
-            return f"is among the {leaf.count} nearest to {_place(leaf.centre)}"
+            return f"is among the {leaf.count} nearest to {_place(leaf.centre)}{_way(leaf)}"
+        case q.Polygon():
+            return f"is in {leaf.area}"
+        case q.Altitude():
+            limits = (("at least", leaf.low), ("at most", leaf.high))
+            band = " and ".join(f"{side} {length(at)}" for side, at in limits if abs(at) < inf)
+            return f"has an altitude of {band}" if band else "has any altitude"
         case q.Box():
             return f"is in the box from {_numbers(leaf.low)} to {_numbers(leaf.high)}"
         case q.Similar():
@@ -80,6 +86,11 @@ def _condition(
 
 def length(metres: float) -> str:
     return f"{metres / 1000:,.6g} km" if metres >= 1000 else f"{metres:.6g} m"
+
+
+def _way(leaf: q.Within | q.Nearest) -> str:
+    is_3d = leaf.field.kind == FieldType.GEO3D
+    return ", in a straight line, even through the Earth" if is_3d else ""
 
 
 def _numbers(point: q.Point) -> str:

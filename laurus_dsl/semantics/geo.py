@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from math import asin, inf, pi
 from typing import Any, NamedTuple
 
-from laurus_dsl.diagnostics import Edit, Fix, Span, quoted, replacement
-from laurus_dsl.geodesy import wgs84_to_ecef
+from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, quoted, replacement
+from laurus_dsl.geodesy import EARTH_RADIUS, ecef_to_wgs84, wgs84_to_ecef
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.context import Context, Refusal, read_all, refusal, shown
+from laurus_dsl.semantics.describe import length
 from laurus_dsl.semantics.numbers import read_length, read_number, read_whole
 from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
@@ -17,6 +19,11 @@ from laurus_dsl.syntax.faults import unknown_function
 from laurus_dsl.syntax.functions import FUNCTIONS, Function
 
 MAX_NEAREST = 10_000
+# From this radius on, a straight line is over 8 km shorter than the way over the ground.
+_LONG_RADIUS = 2_000_000
+_NEAR_THE_GROUND = 10_000
+#: The client finishes these from the stored point.
+_NEED_STORED = ("geo_polygon", "geo_nearest", "geo3d_altitude")
 _CENTRES = '`wgs84(lat, lon)`, `doc("id")` or a parameter may stand for the centre.'
 
 
@@ -44,6 +51,13 @@ def document_value(call: tree.Call, field: Field, context: Context) -> q.Documen
 
 def geo_clause(field: Field, call: tree.Call, clause: tree.Node, context: Context) -> q.Node:
     name, items = call.name.lower(), call.arguments
+    if name in _NEED_STORED and not field.stored:
+        message = f"`{name}` cannot read {quoted(field.name)}, which is not stored"
+        raise refusal("field-not-stored", call.span, message)
+    if name == "geo_polygon":
+        return _polygon(field, call, clause, context)
+    if name == "geo3d_altitude":
+        return _altitude(field, call, clause, context)
     size = 2 if field.kind == FieldType.GEO else 3
     point: Callable[[Sequence[tree.Item]], Any] = partial(_point, field, context=context)
     if name.endswith("bbox"):
@@ -55,13 +69,76 @@ def geo_clause(field: Field, call: tree.Call, clause: tree.Node, context: Contex
     if len(items) != size + 1 and not (len(items) == 2 and _may_be_point(items[0])):
         raise wrong_count(call, _CENTRES)
     last = items[-1]
-    read_last: Callable[[Any, Span], Any] = _count if name == "geo3d_nearest" else _radius
+    read_last: Callable[[Any, Span], Any] = _count if name.endswith("nearest") else _radius
     centre, extent = read_all(
         lambda: point(items[:-1]), lambda: read_last(context.value(last), last.span)
     )
-    if name == "geo3d_nearest":
+    if name.endswith("nearest"):
         return q.Nearest(clause.start, clause.end, field, centre, extent)
-    return q.Within(clause.start, clause.end, field, centre, extent)
+    within = q.Within(clause.start, clause.end, field, centre, extent)
+    context.diagnostics += through_the_earth(within)
+    return within
+
+
+def through_the_earth(sphere: q.Within) -> list[Diagnostic]:
+    """The warning for a long 3D radius round a point on the ground, if this is one."""
+    centre, radius = sphere.centre, sphere.radius
+    is_long = _LONG_RADIUS <= radius < pi * EARTH_RADIUS
+    if not is_long or isinstance(centre, q.DocumentValue) or len(centre) == 2:
+        return []
+    lat, lon, altitude = ecef_to_wgs84(*centre)
+    if abs(altitude) > _NEAR_THE_GROUND:
+        return []
+    half_chord = radius / 2 / EARTH_RADIUS
+    reach = (
+        f"{length(round(2 * EARTH_RADIUS * asin(half_chord), -3))} over the ground"
+        if half_chord < 1
+        else "the whole globe"
+    )
+    message = f"{length(radius)} in a straight line through the Earth reaches {reach}"
+    flat = f"geo_distance({lat:z.6g}, {lon:z.6g}, {radius / 1000:.10g}km)"
+    hint = f"For a distance over the ground, use `{flat}` on a Geo field."
+    return [Diagnostic("through-the-earth", "warning", sphere.span, message, (hint,))]
+
+
+def _polygon(field: Field, call: tree.Call, clause: tree.Node, context: Context) -> q.Polygon:
+    if len(call.arguments) != 1:
+        raise wrong_count(call, "Pass GeoJSON as a parameter.")
+    (item,) = call.arguments
+    value, typed = context.value(item), context.typed(item)
+    if typed not in context.areas:
+        from laurus_dsl.areas import Area, BadArea  # Imports Shapely.
+
+        try:
+            context.areas[typed] = Area(value)
+        except BadArea as fault:
+            hint = 'Pass GeoJSON: {"type": "Polygon", "coordinates": [[[lon, lat], …]]}.'
+            raise refusal("bad-area", item.span, f"This area {fault}", hint) from None
+    if context.areas[typed].is_ambiguous:
+        context.warn(
+            "long-edge",
+            item.span,
+            "An edge spans more than 180 degrees, so it goes the short way, over the date line",
+            "For the long way, add a corner in its middle. For the short way, write -170 as 190.",
+        )
+    return q.Polygon(clause.start, clause.end, field, context.areas[typed])
+
+
+def _altitude(field: Field, call: tree.Call, clause: tree.Node, context: Context) -> q.Altitude:
+    if len(call.arguments) != 2:
+        raise wrong_count(call, "`*` leaves one side open.")
+
+    def bound(item: tree.Item, if_open: float) -> float:
+        if context.typed(item) == "*":
+            return if_open
+        return round(read_length(context.value(item), item.span), 3)  # As `altitude_of` does.
+
+    first, last = call.arguments
+    low, high = read_all(partial(bound, first, -inf), partial(bound, last, inf))
+    if low > high:
+        message = "This band is upside down: min_altitude is above max_altitude"
+        raise refusal("inverted-range", call.span, message, "Put the lower one first.")
+    return q.Altitude(clause.start, clause.end, field, low, high)
 
 
 def _may_be_point(item: tree.Item) -> bool:

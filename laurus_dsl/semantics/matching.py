@@ -8,7 +8,7 @@ from math import inf
 from operator import le, lt
 from typing import Any
 
-from laurus_dsl.geodesy import distance_between
+from laurus_dsl.geodesy import altitude_of, distance_between
 from laurus_dsl.schema.dates import calendar_span
 from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.languages import has_forms, stems_of
@@ -92,6 +92,10 @@ def _item_test(leaf: q.Leaf) -> Callable[[Any], object]:
             return lambda at: south <= at[0] <= north and not east < at[1] < west
         case q.Box():
             return lambda at: all(map(_is_between, leaf.low, at, leaf.high, strict=True))
+        case q.Polygon():
+            return leaf.area.covers
+        case q.Altitude():
+            return lambda point: leaf.low <= altitude_of(point) <= leaf.high
         case q.Term(token=""):
             return lambda value: value == ""
     assert isinstance(leaf, q.TextLeaf)

@@ -14,6 +14,7 @@ from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics.trees import walk
 
 if TYPE_CHECKING:
+    from laurus_dsl.areas import Area
     from laurus_dsl.semantics.stages import Pipeline
 
 #: A wildcard pattern for one token: literal text at the even places, runs of `*` and `?` at the
@@ -151,6 +152,17 @@ class Nearest(Leaf, frozen=True):
     count: int
 
 
+class Polygon(Leaf, frozen=True):
+    area: Area
+
+
+class Altitude(Leaf, frozen=True):
+    """Inclusive bounds in metres above the WGS 84 ellipsoid, infinite where open."""
+
+    low: float
+    high: float
+
+
 class Similar(Leaf, frozen=True):
     """A vector clause. It stands in `TypedQuery.vectors`, never in the lexical tree."""
 
@@ -218,7 +230,7 @@ class AtLeast(Spanned, frozen=True):
 # Plain unions, for `isinstance`.
 TextLeaf = Term | Forms | Phrase | Unanalysed | Fuzzy | Pattern | Regex | KeywordRange
 Branch = Boost | Bool | AtLeast
-type GeoLeaf = Within | Box | Nearest
+type GeoLeaf = Within | Box | Nearest | Polygon | Altitude
 type Node = (
     TextLeaf | Range | Flag | Exists | GeoLeaf | Similar | Everything | Nothing | Unknown
 ) | Branch

@@ -14,6 +14,7 @@ from laurus_dsl.editor.highlighting import highlight
 from laurus_dsl.editor.reading import read_to
 from laurus_dsl.editor.signatures import last_argument
 from laurus_dsl.errors import LaurusError, UsageError
+from laurus_dsl.exporting.formats import FORMATS
 from laurus_dsl.schema.model import Schema
 from laurus_shell.commands import BY_NAME, COMMANDS, Argument
 from laurus_shell.preferences import CHOICES, SETTINGS
@@ -138,7 +139,7 @@ class Assistant:
         ] + found
 
     def _for_argument(self, statement: Statement, given: list[Argument]) -> Iterator[Suggestion]:
-        session, (kind, start, typed) = self._session, given[-1]
+        session, (kind, start, typed, _) = self._session, given[-1]
         fields = session.schema.fields.values() if session.schema else []
         choices: dict[str, str] = {}
         if kind in ("FILE", "TARGET"):
@@ -150,6 +151,8 @@ class Assistant:
             if setting in ("sort", "fields", "boosts"):
                 kind, skipped = "FIELD", max(map(typed.rfind, ", -")) + 1
                 start, typed = start + skipped, typed[skipped:]
+        elif kind == "FORMAT":
+            choices = dict.fromkeys(FORMATS, "")
         elif kind == "SETTING":
             choices = {name: job for name, (_, job) in SETTINGS.items()}
         elif kind == "PARAMETER":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.problems import print_styled, suggestion
 from laurus_dsl.errors import UsageError
-from laurus_shell import preferences, reads, writes
+from laurus_shell import maps, preferences, reads, writes
 from laurus_shell.session import Quit, Session
 
 _word = re.compile(r"\S+").match
@@ -22,6 +22,7 @@ class Argument(NamedTuple):
     kind: str
     start: int
     text: str
+    is_option: bool = False
 
     @property
     def value(self) -> str:
@@ -39,6 +40,8 @@ class Command(NamedTuple):
     summary: str
     run: Callable[..., None]
     aliases: tuple[str, ...] = ()
+    #: The name and the kind of an option, which may come before any argument: `--format FORMAT`.
+    option: tuple[str, str] | None = None
 
     @property
     def synopsis(self) -> str:
@@ -47,7 +50,13 @@ class Command(NamedTuple):
     def arguments(self, line: str, position: int) -> Iterator[Argument]:
         """The arguments from `position` on. One that is only about to be typed is empty."""
         kinds = [word.strip("[]") for word in self.usage.split()]
+        option = self.option
         for place, kind in enumerate(kinds, 1):
+            if option and (flag := re.match(rf"\s+--{option[0]}(?:=|\s+|\Z)", line[position:])):
+                start = position + flag.end()
+                position = value.end() if (value := _path(line, start)) else start
+                yield Argument(option[1], start, line[start:position], True)
+                option = None
             if position == len(line):
                 return
             start = len(line) - len(line[position:].lstrip())
@@ -56,14 +65,18 @@ class Command(NamedTuple):
             yield Argument(kind, start, line[start:position])
 
     def call(self, session: Session, line: str, position: int) -> None:
-        given = [argument for argument in self.arguments(line, position) if argument.text]
+        arguments = list(self.arguments(line, position))
+        given = [argument for argument in arguments if argument.text and not argument.is_option]
+        options = {self.option[0]: a.value for a in arguments if self.option and a.is_option}
+        if self.option and "" in options.values():
+            raise UsageError(f"Usage: {self.name} --{' '.join(self.option)} {self.usage}")
         required = sum(not word.startswith("[") for word in self.usage.split())
         if len(given) < required or (not self.usage and line[position:].strip()):
             raise UsageError(f"Usage: {self.synopsis}{self._if_a_query(line)}")
         # The parser points at such bytes in a query, and a file's name may hold them.
         if any(_undecoded(each.text) for each in given if each.kind not in ("QUERY", *_PATHS)):
             raise UsageError("The line holds bytes that are not valid UTF-8.")
-        self.run(session, *(argument.value for argument in given))
+        self.run(session, *(argument.value for argument in given), **options)
 
     def _if_a_query(self, line: str) -> str:
         return "" if self.name[0] == "\\" or "{" in line else f"\n{to_search_for(line)}"
@@ -136,7 +149,20 @@ SECTIONS = {
         Command("\\count-by", "FIELD [QUERY]", "Count the matches by value", reads.count_by),
         Command("\\explain", "[QUERY]", "Show how a query is understood and run", reads.explain),
         Command("\\compile", "[QUERY]", "Print a query's gRPC request", reads.compile_query),
-        Command("\\export", "FILE [QUERY]", "Write every match to a file", reads.export),
+        Command(
+            "\\export",
+            "FILE [QUERY]",
+            "Write every match; --format excel-csv for Excel",
+            reads.export,
+            option=("format", "FORMAT"),
+        ),
+        Command(
+            "\\map",
+            "[QUERY]",
+            "Draw the matches; --output FILE writes a page",
+            maps.draw_map,
+            option=("output", "FILE"),
+        ),
     ),
     "The index": (
         Command(
@@ -198,4 +224,9 @@ SECTIONS = {
     ),
 }
 COMMANDS = [command for commands in SECTIONS.values() for command in commands]
+#: These may print a lot, and ask nothing, so their output can wait for a pager.
+PAGED = {
+    *("search", "\\next", "\\prev", "\\count-by", "\\explain", "\\compile", "\\schema"),
+    *("get schema", "get docs", "\\run", "\\saved", "\\param", "\\help"),
+}
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}

@@ -5,7 +5,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 
 from prompt_toolkit import PromptSession
@@ -25,6 +25,8 @@ from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import print_error
 from laurus_dsl.errors import LaurusError
 from laurus_shell.assistant import Assistant
+from laurus_shell.commands import PAGED
+from laurus_shell.pager import paged
 from laurus_shell.session import HOW_TO_CREATE, Quit, Session
 from laurus_shell.statements import is_unfinished, recognise, typed_statements
 from laurus_shell.storage import HistoryFile
@@ -234,8 +236,10 @@ def run_repl(session: Session) -> None:
 def _read_and_run(session: Session, prompt: _Prompt) -> None:
     try:
         session.cache_schema()
-        for _, statement in typed_statements(prompt.read()):
-            recognise(statement).run(session)
+        for _, text in typed_statements(prompt.read()):
+            statement = recognise(text)
+            with paged() if statement.command.name in PAGED else nullcontext():
+                statement.run(session)
     except LaurusError as error:
         print_error(error)
     except KeyboardInterrupt as interrupt:

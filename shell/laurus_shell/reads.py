@@ -14,6 +14,7 @@ from laurus_dsl.display.problems import print_diagnostics, printable
 from laurus_dsl.display.records import FOR_PEOPLE, json_lines, json_text, print_json, write_out
 from laurus_dsl.errors import UsageError
 from laurus_dsl.exporting.export import export as export_matches
+from laurus_dsl.exporting.formats import FORMATS
 from laurus_dsl.index.results import Hit
 from laurus_dsl.plan.request import Request
 from laurus_shell.session import Session
@@ -115,15 +116,25 @@ def count_by(session: Session, field: str, query: str | None = None) -> None:
         answers.show_value_counts(index, field, session.request(text), settings.format)
 
 
-def export(session: Session, path: str, query: str | None = None) -> None:
-    index = session.connected()
-    if session.interactive and os.path.isfile(os.path.expanduser(path)):
-        from laurus_shell.wizard import confirm
+def may_write(session: Session, path: str) -> bool:
+    if not (session.interactive and os.path.isfile(os.path.expanduser(path))):
+        return True
+    from laurus_shell.wizard import confirm
 
-        if not confirm(f"Replace {printable(path)}?"):
-            return
-    text = query or session.last_query or "*"
-    export_matches(index, _request(session, text), path, None)
+    return confirm(f"Replace {printable(path)}?")
+
+
+def export(
+    session: Session, path: str, query: str | None = None, format: str | None = None
+) -> None:
+    index = session.connected()
+    if format not in (None, *FORMATS):
+        raise UsageError(
+            f"There is no format {quoted(format or '')}. Choose from {', '.join(FORMATS)}."
+        )
+    if may_write(session, path):
+        text = query or session.last_query or "*"
+        export_matches(index, _request(session, text), path, format)
 
 
 def _compiled(session: Session, text: str) -> Compiled:

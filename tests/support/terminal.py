@@ -32,7 +32,7 @@ class Terminal:
             [sys.executable, "-c", _TAKE_TERMINAL, *command],
             stdin=theirs,
             cwd=cwd,
-            env={**environment, "TERM": "xterm-256color", **variables},
+            env={**environment, "TERM": "xterm-256color", "PAGER": "cat", **variables},
         )
         os.close(theirs)
         self._pty = fdspawn(ours, encoding="utf-8")

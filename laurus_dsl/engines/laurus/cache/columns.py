@@ -15,6 +15,7 @@ import polars as pl
 
 from laurus_dsl.engines.laurus.cache.coverage import cached_fields, holds_documents
 from laurus_dsl.engines.laurus.cache.files import CacheFiles
+from laurus_dsl.engines.laurus.cache.places import place_mask, point_columns
 from laurus_dsl.engines.laurus.cache.words import Words
 from laurus_dsl.execute.frames import BATCH, CHUNK, PLACE, FrameRows, key_for, places_in, to_frame
 from laurus_dsl.execute.masks import Mask, column_mask, query_mask
@@ -136,6 +137,8 @@ class Columns:
         return {word for part, runs in found for word in part.spelled(runs)}
 
     def _leaf_mask(self, leaf: q.Leaf) -> Mask:
+        if isinstance(leaf, q.Polygon | q.Altitude):
+            return place_mask(self.frame, leaf)
         if not isinstance(leaf, q.TextLeaf) or (type(leaf) is q.Term and not leaf.token):
             return column_mask(self.frame, leaf)
         parts, masks = self._parts(leaf.field), []
@@ -199,6 +202,7 @@ def _frame(rows: Sequence[Row], schema: Schema) -> pl.DataFrame:
     extra = [pl.Series(CHUNK, list(map(crc32, encoded)), pl.UInt32)]
     if holds_documents(schema):
         extra.append(pl.Series(_DOCUMENT, encoded, pl.Binary))
+    extra += (each for field in cached_fields(schema) for each in point_columns(rows, field))
     return to_frame(rows, cached_fields(schema)).drop(PLACE).with_columns(extra)
 
 

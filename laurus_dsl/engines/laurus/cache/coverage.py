@@ -35,7 +35,9 @@ def holds_documents(schema: Schema) -> bool:
 
 def can_answer(query: q.Node, schema: Schema) -> bool:
     return not any(
-        isinstance(leaf, _BY_PLACE) or why_untestable(leaf, schema)
+        isinstance(leaf, _BY_PLACE)
+        or (isinstance(leaf, q.Polygon | q.Altitude) and leaf.field.multi_valued)
+        or why_untestable(leaf, schema)
         for leaf in q.leaves(query)
         if isinstance(leaf, q.Leaf)
     )

@@ -13,7 +13,7 @@ from laurus_dsl.engines.laurus.directory.files import Directory
 
 FOLDER = "laurus-dsl-cache"
 #: Raise this when the files' layout changes, or the tokens of any analyzer do.
-_VERSION = 1
+_VERSION = 2
 
 
 class CacheFiles:

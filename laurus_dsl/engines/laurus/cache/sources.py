@@ -122,7 +122,7 @@ def has_unlisted(match: s.Match, node: Node, target: Target) -> bool:
 def _is_unlisted(leaf: q.Spanned) -> bool:
     if isinstance(leaf, q.Exists):
         return leaf.field.kind == FieldType.TEXT and leaf.field.name != "_id"
-    return isinstance(leaf, _UNLISTED)
+    return isinstance(leaf, (*_UNLISTED, q.Polygon, q.Altitude))
 
 
 def _scores_ones(query: q.Node) -> bool:

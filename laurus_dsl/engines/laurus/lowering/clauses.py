@@ -69,6 +69,10 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
             return geo.lower_box(node)
         case q.Nearest():
             return geo.lower_nearest(node, target)
+        case q.Polygon():
+            return geo.lower_polygon(node, target)
+        case q.Altitude():
+            return geo.lower_altitude(node, target)
         case q.Exists():
             if node.field.is_vector:
                 return target.checked(node, None, EVERYTHING, EVERYTHING)

@@ -58,12 +58,22 @@ def lower_box(leaf: q.Box) -> Node:
 
 def lower_nearest(leaf: q.Nearest, target: Target) -> Node:
     """The engine gives k hits for each segment, so this is only a last resort."""
-    if isinstance(leaf.centre, q.DocumentValue):
+    if isinstance(leaf.centre, q.DocumentValue) or leaf.field.kind == FieldType.GEO:
         return Unresolved(leaf.field.key)
     if not leaf.field.stored:
         target.warn_unchecked(leaf)
     centre = ", ".join(map(repr, leaf.centre))
     return Spelled(leaf.field.key, f"geo3d_nearest({centre}, {leaf.count})")
+
+
+def lower_polygon(leaf: q.Polygon, target: Target) -> Node:
+    wide = any_of([_boxes(leaf.field.key, *corners) for corners in leaf.area.boxes()])
+    return target.checked(leaf, None, wide, wide)
+
+
+def lower_altitude(leaf: q.Altitude, target: Target) -> Node:
+    """The engine lists every document sooner than it lists every point."""
+    return target.checked(leaf, None, lower_has_point(leaf.field), EVERYTHING)
 
 
 def lower_has_point(field: Field) -> Node:

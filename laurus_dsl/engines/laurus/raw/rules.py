@@ -164,7 +164,7 @@ def _unreliable(node: q.Node, negated: bool) -> Iterator[Diagnostic]:
         trouble = "ignores a prohibited wildcard or fuzzy word once there are two segments"
     elif isinstance(node, q.Pattern):
         yield RAW_WILDCARD_CAP.at(node.span, "laurus 0.13 searches at most 50 of these terms")
-    elif isinstance(node, q.Nearest):
+    elif isinstance(node, q.Nearest) and node.field.kind == FieldType.GEO3D:
         trouble = "finds this many nearest documents in each segment"
     elif isinstance(node, q.Within) and node.radius == 0:
         trouble = "may skip a radius of 0"

@@ -19,6 +19,7 @@ _is_pattern = re.compile(r"[\w*?]+").fullmatch
 _is_argument = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?").fullmatch
 _is_epoch = re.compile(r"0|-?[0-9]{9,11}").fullmatch
 _looks_typed = re.compile(r"[-+.]?[0-9][-+:/.0-9TZe]*|now(?:[-+].*)?").fullmatch
+_OURS = ("geo_polygon", "geo_nearest", "geo3d_altitude")
 _FUNCTIONS = {q.Within: "distance", q.Box: "bbox", q.Nearest: "nearest"}
 
 
@@ -47,7 +48,9 @@ def trouble(reading: Reading) -> str | None:
         return "has no regular expressions"
     if isinstance(reading.node, q.KeywordRange):
         return "has no ranges of keywords"
-    if isinstance(value, tree.Call) and field.kind == FieldType.TEXT:
+    if isinstance(value, tree.Call) and (
+        field.kind == FieldType.TEXT or value.name.lower() in _OURS
+    ):
         return f"has no `{value.name.lower()}`"
     if isinstance(value, tree.Call):
         if value.name.lower() == "doc" or not all(map(_is_plain_number, value.arguments)):
@@ -223,7 +226,7 @@ def _value(node: q.Node) -> str | None:
             return f"[{-sys.float_info.max} TO *]"
         case q.Within(centre=tuple(centre), radius=radius):
             return _call(node, *centre, radius)
-        case q.Nearest(centre=tuple(centre), count=count):
+        case q.Nearest(centre=tuple(centre), count=count) if len(centre) == 3:
             return _call(node, *centre, count)
         case q.Box(low=low, high=high):
             return _call(node, *low, *high)
