@@ -1,6 +1,9 @@
 """The client's model of each analyzer, against the tokens that the engine indexes."""
 
 import os
+import subprocess
+import sys
+from pathlib import Path
 import random
 
 import laurus
@@ -9,7 +12,7 @@ import tomli_w
 
 from laurus_dsl import Compiler, Schema
 from laurus_dsl.semantics import query as q
-from support.servers import KINDS, fresh_index
+from support.servers import ENGINES, KINDS, fresh_index
 
 
 def analyzer(tokenizer, *filters, chars=()):
@@ -101,9 +104,18 @@ def test_a_word_for_a_dictionary_is_a_phrase_and_its_stop_words_are_dropped():
     assert [found.rule for found in compiled.diagnostics] == ["dropped-clause"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_lindera_with_a_real_dictionary(kind, tmp_path):
-    dictionary = os.getenv("LAURUS_DSL_IPADIC") or pytest.skip("set LAURUS_DSL_IPADIC to run this")
+@pytest.fixture(scope="module")
+def dictionary(tmp_path_factory):
+    if not os.path.isdir("/usr/share/mecab/dic/ipadic"):
+        pytest.skip("install mecab-ipadic to run this")
+    script = Path(__file__).parents[2] / "examples/japanese_dictionary.py"
+    folder = tmp_path_factory.mktemp("lindera") / "ipadic"
+    subprocess.run([sys.executable, script, folder], check=True)
+    return str(folder)
+
+
+@pytest.mark.parametrize("kind", ENGINES)
+def test_lindera_with_a_real_dictionary(kind, dictionary, tmp_path):
     japanese = {"Text": {"analyzer": {"language": "japanese", "dict": dictionary}}}
     texts = {"a": "東京都の天気", "b": "京都府と東京の天気", "c": "時々ﾗｰﾒﾝを食べる"}
     cases = {"東京都": "a", "東京": "ab", "京都 AND の AND 天気": "b", "ラーメン AND 時々": "c"}
