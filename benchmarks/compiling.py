@@ -51,4 +51,14 @@ def run() -> list[Figure]:
         figures.append(Figure(f"{clauses:,} clause{'s' * (clauses > 1)}", ours, peer, note))
     ratio = statistics.geometric_mean(figure.peer / figure.ours for figure in figures)
     mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x", "3x, toward 5x", ratio >= 3)
-    return [*figures, mean]
+    shape = "title:{} AND body:{} AND tag:{} AND year:[{} TO 2030]"
+    prepared = shape.format("$a", "$b", "$c", "$y")
+    values = [
+        dict(zip("abcy", (*vocabulary.random.sample(vocabulary.words, 3), n % 2000), strict=True))
+        for n in range(3_500)
+    ]
+    contenders = [
+        lambda params: compiler.compile(prepared, params).request,
+        lambda params: builder(parser.parse(shape.format(*params.values()))),
+    ]
+    return [*figures, mean, Figure("One query with other parameters", *race(contenders, values))]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Mapping
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,14 +15,16 @@ from laurus_dsl.semantics.checker import LONGEST_FORMULA, NO_BOOSTS, check
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.limits import MAX_CLAUSES
-from laurus_dsl.syntax.parser import parse
+from laurus_dsl.syntax.parser import Names, parse
 from laurus_dsl.syntax.quoting import literal
 from laurus_dsl.syntax.stages import STAGES
+from laurus_dsl.syntax.templates import TemplateText
 
 #: Errors that even a word or two of prose or code can cause.
 _FROM_PROSE = frozenset({"syntax-error", "unknown-function", "unknown-field", "missing-field"})
 _NEVER_FROM_PROSE = frozenset({"limit-exceeded", "nothing-to-search", "unbound-parameter"})
 _WORD = r"""[^\s()\[\]{}"“”「」^~\\:：*?,;=<>|&$`!\ud800-\udfff]+"""
+_LONGEST_REMEMBERED = 2_000
 _STAGE = r"(?<!\S)\|\s++(\w+)"
 _FORMULA = r"(?<![^\s(+-])[A-Za-z_]\w*+:(?![\s:/\\])|\b(?:AND|OR|NOT|TO)\b"
 
@@ -38,8 +41,13 @@ def read_query(
     The syntax tree is None if the text does not parse. The typed query can be run only if no
     diagnostic is an error.
     """
+    names = schema.odd_names if schema else None
     try:
-        syntax = parse(text, schema.odd_names if schema else None)
+        if params and len(text) <= _LONGEST_REMEMBERED:
+            holes = tuple(text.holes) if type(text) is TemplateText else ()
+            syntax = _remembered(text, holes, names)
+        else:
+            syntax = parse(text, names)
     except QueryError as error:
         unknown = q.TypedQuery(q.Unknown(0, len(text)))
         return None, unknown, _with_correction(error, schema, params)
@@ -47,6 +55,12 @@ def read_query(
     if found and any(each.severity == "error" for each in found):
         found = _with_correction(QueryError(text, found), schema, params)
     return syntax, typed, found
+
+
+@lru_cache(maxsize=256)
+def _remembered(text: str, holes: tuple[Span, ...], names: Names) -> tree.Query:
+    """A query with parameters comes again with other values. `holes` tells templates from text."""
+    return parse(text, names)
 
 
 def _with_correction(

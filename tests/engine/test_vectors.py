@@ -54,6 +54,13 @@ def large(request, tmp_path_factory):
         yield index, load(index, 20_000, {"Flat": {"dimension": DIMENSION}})
 
 
+@pytest.fixture(scope="module", params=ENGINES)
+def smaller(request, tmp_path_factory):
+    with fresh_index(request.param, tmp_path_factory.mktemp("vectors") / "index") as index:
+        load(index, 3_000, {"Flat": {"dimension": DIMENSION}})
+        yield index
+
+
 @pytest.mark.parametrize("restriction", FILTERS)
 def test_a_filter_of_any_width_fills_the_page_with_the_nearest(large, restriction):
     index, (vectors, _) = large
@@ -80,13 +87,13 @@ def test_a_filter_of_any_width_fills_the_page_with_the_nearest(large, restrictio
     ],
 )
 @pytest.mark.parametrize("fusion", [None, WeightedSum(0.7, 0.3)])
-def test_restrictions_hold_and_five_pages_equal_one(large, text, passes, fusion):
-    index, _ = large
+def test_restrictions_hold_and_five_pages_equal_one(smaller, text, passes, fusion):
+    index = smaller
     options = {"params": {"q": queries(1)[0]}, "fusion": fusion}
     whole = index.search(text, limit=50, **options)
     pages = [index.search(text, offset=start, **options) for start in range(0, 50, 10)]
     assert [hit for page in pages for hit in page.hits] == whole.hits
-    assert len(set(ids(whole))) == min(50, sum(map(bool, map(passes, range(20_000)))))
+    assert len(set(ids(whole))) == min(50, sum(map(bool, map(passes, range(3_000)))))
     assert all(map(passes, ids(whole)))
     assert all(a.score >= b.score for a, b in pairwise(whole.hits))
 
