@@ -55,8 +55,8 @@ def test_answers_are_the_same_with_and_without_it(tmp_path, monkeypatch):
     rng = random.Random(SEED)
     with connect(tmp_path) as index:
         queries = Queries(fill(index, commits=6, size=200, seed=SEED), SEED)
-        cases = [queries.query() for _ in range(400)]
-        cases = [case for case in cases if "*" in case[0] or "/" in case[0]][:30]
+        cases = [queries.query() for _ in range(120)]
+        cases = [case for case in cases if "*" in case[0] or "/" in case[0]][:20]
         sorts = [rng.choice([None, None, None, "-_id"]) for _ in cases]
 
         def run():

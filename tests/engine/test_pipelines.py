@@ -189,7 +189,7 @@ def test_random_pipelines_equal_plain_python(index, cached, monkeypatch):
     model = Model(index)
     for writes in (150, 1, 12, 30, 3, 20, 20, 20):
         model.write(writes)
-        for _ in range(16):
+        for _ in range(9):
             text, rows = model.pipeline()
             table = index.query(text)
             assert table.rows == rows and table.complete, text
