@@ -1,10 +1,10 @@
 """The client's model of each analyzer, against the tokens that the engine indexes."""
 
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
-import random
 
 import laurus
 import pytest

@@ -52,8 +52,10 @@ class Cursor:
             if self._rest is not None:
                 return ()
             offset = self._seen.total()
-            page = self._fetch(self._page_size, offset)
-            if len(page) < self._page_size and not offset:
+            # The engine ranks all the hits before a page again, so pages must grow with the offset.
+            size = max(self._page_size, offset // 8)
+            page = self._fetch(size, offset)
+            if len(page) < size and not offset:
                 self._rest = ()
                 return page
             keys = [hash(key_of(row)) for row in page]
@@ -61,6 +63,6 @@ class Cursor:
                 self.read_ahead()
                 return ()
             self._seen.update(keys)
-            if len(page) < self._page_size:
+            if len(page) < size:
                 self._rest = ()
             return page
