@@ -55,10 +55,10 @@ def map_lines(
         y, x = dot(*point)
         drawn[y // 4][x // 2] = mark
     digits = 0 if per_dot > 0.5 else 1 if per_dot > 0.02 else 3
-    west, east = (
-        _degrees((edge + offset + 180) % 360 - 180, "EW", digits)
-        for offset in (left, breadth - left)
-    )
+    sides = edge + left, edge + breadth - left
+    if edge + breadth <= 180:  # Only the margin could be past the date line.
+        sides = max(sides[0], -180), min(sides[1], 180)
+    west, east = (_degrees(lon - 360 * (lon > 180), "EW", digits) for lon in sides)
     yield f"┌{'─' * width}┐ {_degrees(min(top, 90), 'NS', digits)}"
     yield from (f"│{''.join(row)}│" for row in drawn)
     yield f"└{'─' * width}┘ {_degrees(max(2 * middle - top, -90), 'NS', digits)}"

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Two distances that differ by fewer metres may fall on either side of a radius between them.
 _RESOLUTION = 1e-2
+# A search takes as long as its region has points, so the nearest are first sought close by.
+_FIRST_RADII = (5e3, 5e4, 3e5, 1.5e6)
 
 
 def look_up(run: Run[Any], step: Lookup) -> q.Node:
@@ -70,8 +72,11 @@ def _nearest_sphere(run: Run[Any], clause: q.Nearest, among: q.Node) -> q.Node:
     def sphere(radius: float) -> q.Within:
         return q.Within(*span, field, centre, radius)
 
-    candidates = q.Bool(*span, [among, q.Exists(*span, field)])
-    rows = list(run.rows(candidates, NearestFirst([sphere(0)], count + 1)))
+    for region in (*map(sphere, _FIRST_RADII), q.Exists(*span, field)):
+        candidates = q.Bool(*span, [among, region])
+        rows = list(run.rows(candidates, NearestFirst([sphere(0)], count + 1)))
+        if len(rows) > count:
+            break
     metres = [each or 0.0 for each in map(distance_measure([sphere(0)]), rows)]
     last = max(metres[:count], default=0.0)
     margin = _RESOLUTION + last * 1e-9

@@ -60,6 +60,7 @@ function drawTile(x, y, count) {
   const column = ((x % count) + count) % count, name = `${view.zoom}/${column}/${y}`;
   if (!tiles.has(name)) {
     const image = new Image();
+    image.crossOrigin = "anonymous"; // No cookies go with it.
     image.onload = redraw;
     image.onerror = () => (document.getElementById("offline").hidden = false);
     image.src = `https://tile.openstreetmap.org/${name}.png`;

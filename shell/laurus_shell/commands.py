@@ -67,9 +67,11 @@ class Command(NamedTuple):
     def call(self, session: Session, line: str, position: int) -> None:
         arguments = list(self.arguments(line, position))
         given = [argument for argument in arguments if argument.text and not argument.is_option]
-        options = {self.option[0]: a.value for a in arguments if self.option and a.is_option}
-        if self.option and "" in options.values():
-            raise UsageError(f"Usage: {self.name} --{' '.join(self.option)} {self.usage}")
+        options = {}
+        if self.option and (chosen := [each.value for each in arguments if each.is_option]):
+            if not chosen[0]:
+                raise UsageError(f"Usage: {self.name} --{' '.join(self.option)} {self.usage}")
+            options[self.option[0]] = chosen[0]
         required = sum(not word.startswith("[") for word in self.usage.split())
         if len(given) < required or (not self.usage and line[position:].strip()):
             raise UsageError(f"Usage: {self.synopsis}{self._if_a_query(line)}")

@@ -56,10 +56,10 @@ def paged() -> Iterator[None]:
     try:
         with redirect_stdout(output), redirect_stderr(remarks):
             yield
+    finally:
         content = output.content.getvalue()
         if not (_is_long(content.decode(output.encoding, "replace")) and _page(pager, content)):
             _write(sys.stdout, content)
-    finally:
         _write(sys.stderr, remarks.content.getvalue())
 
 

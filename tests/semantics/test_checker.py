@@ -153,7 +153,8 @@ def test_combining(text, expected):
         (
             "position:GEO3D_NEAREST(wgs84(35, 139, 1000ft), 5)",
             {},
-            "position is among the 5 nearest to latitude 35, longitude 139, altitude 305 m",
+            "position is among the 5 nearest to latitude 35, longitude 139, altitude 305 m"
+            ", in a straight line, even through the Earth",
         ),
     ],
 )

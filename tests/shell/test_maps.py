@@ -1,6 +1,7 @@
 """`\\map` in the terminal and in a real browser, the pager, and the formats of `\\export`."""
 
 import codecs
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from laurus_shell.cli import main
 from support.terminal import Terminal
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><script>window.ran=1</script><!-- @SCRIPT@'
+WEB = re.compile("^https?:")
 PLACES = {
     "west": {"name": "Suva\x1b[2J", "at": (-18, 178)},
     "<b>middle</b>": {"name": MARKUP, "at": (-17, 180)},
@@ -60,7 +62,7 @@ def test_export_for_excel(arguments):
 
 
 def test_only_long_output_is_paged():
-    with Terminal("laurus-shell", rows=20, PAGER="sed -n 's/^Searching/paged/p'") as shell:
+    with Terminal("laurus-shell", rows=20, PAGER="sed -n 's/Searching/paged/p'") as shell:
         short = shell.run("name:atlantis")
         assert short.index("Atlantis") < short.index("1 hit")
         long = shell.run("\\help")
@@ -79,7 +81,7 @@ def test_the_page_in_a_browser():
         flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page, asked = browser.new_page(viewport={"width": 1000, "height": 600}), []
-        page.route("https://**", lambda route: asked.append(route.request.url) or route.abort())
+        page.route(WEB, lambda route: asked.append(route.request.url) or route.abort())
         page.goto(Path("the map.html").absolute().as_uri())
         expect(page.locator("#offline")).to_be_visible()
         assert page.evaluate(colour_at, [500, 300]) == [0xD7, 0x26, 0x3D, 255]
@@ -92,9 +94,14 @@ def test_the_page_in_a_browser():
         tile = b'<svg xmlns="http://www.w3.org/2000/svg" width="256" height="256">'
         tile += b'<rect width="256" height="256" fill="blue"/></svg>'
         page.route(
-            "https://**", lambda route: route.fulfill(body=tile, content_type="image/svg+xml")
+            WEB,
+            lambda route: route.fulfill(
+                body=tile,
+                content_type="image/svg+xml",
+                headers={"Access-Control-Allow-Origin": "*"},
+            ),
         )
-        with page.expect_response("https://**"):
+        with page.expect_response(WEB):
             page.click("#in")
         page.wait_for_function(f"() => ({colour_at})([450, 250]).join() == '0,0,255,255'")
         assert page.evaluate(colour_at, [500, 300])[0] == 0xD7

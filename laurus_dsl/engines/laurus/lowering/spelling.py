@@ -89,7 +89,7 @@ def spell(node: Node, vector_fields: tuple[str, ...]) -> str:
     elif node is NOTHING:
         return '(_id:"")'
     else:
-        raise NeedsLookup("look up the centre's document")
+        raise NeedsLookup("look up the centre's document, or the nearest points")
     field = node.field
     # Without the space, `myvec:x` is cut out as a clause on the vector field `vec`.
     return f"({field} :{value})" if field.endswith(vector_fields) else f"({field}:{value})"
