@@ -71,7 +71,7 @@ class Unlisted(Source, frozen=True):
     uncached: Sequence[s.Step]
 
     def describe(self) -> Iterator[s.Action]:
-        yield s.Action("List the matching words from the column cache, if there is one")
+        yield s.Action("List the matching words or points from the column cache, if there is one")
         for step in self.uncached:
             yield from step.describe()
 
