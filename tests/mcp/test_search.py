@@ -171,3 +171,9 @@ def test_the_examples_compile_whatever_is_stored(client, value):
     assert len(examples) > 15
     for query in examples:
         assert client.json("check_query", query=query)["valid"], query
+
+
+def test_an_area_is_passed_as_a_parameter(books):
+    area = {"type": "Polygon", "coordinates": [[[139, 35], [141, 35], [139, 37], [139, 35]]]}
+    for query, total in (("location:geo_polygon($a)", 25), ("NOT location:geo_polygon($a)", 0)):
+        assert books.json("search", query=query, params={"a": area}, count=True)["total"] == total
