@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec import Struct
 
 from laurus_dsl.execute.rows import Document, Row
-from laurus_dsl.plan.ranking import Rescore, Weights, Word, other_forms, read_weights, stems_for
+from laurus_dsl.plan.ranking import (
+    Rescore,
+    Weights,
+    Word,
+    other_forms,
+    read_weights,
+    stems_for,
+    with_plain_filters,
+)
 from laurus_dsl.schema.languages import has_forms
 from laurus_dsl.schema.universal import SEPARATOR
 from laurus_dsl.semantics import query as q
@@ -65,7 +73,7 @@ def _windows(run: Run[Any], step: Rescore, weights: Weights) -> Iterator[Row]:
     """Each window of the engine's hits is put in order by itself, so no page changes another."""
     query, size = step.query, max(weights.window, step.first_page)
     weighty = weights.without_stop_words(query)
-    rows = run.ranked(weights.with_forms(weighty), size)
+    rows = run.ranked(weights.with_forms(with_plain_filters(weighty)), size)
     if weighty is not query:
         rows = chain(rows, _later(run, q.Bool(*query.span, [query], (), [weighty])))
     scorer, ceiling = _Scorer(weights, run.reader), inf
@@ -115,8 +123,8 @@ class _Scorer:
                 lighter = min(first, second, key=lambda word: max(word.weights.values()))
                 scores = window.scores(marks, lighter, PROXIMITY * min(one, other))
                 parts.append((f"{first.token} {second.token}", scores))
-        for clause, boost, within in self._weights.others:
-            matches = window.matching(q.Bool(0, 0, [within, clause]) if within else clause)
+        for clause, boost, test in self._weights.others:
+            matches = window.matching(test)
             if any(matches):
                 weight = boost * (self._idf_of(clause) if isinstance(clause, q.Term) else 1.0)
                 parts.append((describe(clause), [weight * each for each in matches]))

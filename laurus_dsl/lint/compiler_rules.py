@@ -98,9 +98,8 @@ RULES = (
     _error(
         "unsupported-field",
         "No query can search this field",
-        "Its name has characters other than ASCII letters, digits, `_` and `.`, or its type is "
-        "unknown to this version.",
-        "sub-title:rust",
+        "Its type is unknown to this version.",
+        "parts:rust",
         "title:rust",
     ),
     _error(

@@ -38,6 +38,8 @@ def meaning(node: q.Node, *, blind: bool = False) -> Meaning:
     if isinstance(node, q.Leaf):
         if isinstance(node, q.Unanalysed) and node.slop is None and not node.text.isalnum():
             node = replace(node, slop=0)
+        if isinstance(node, q.Phrase):
+            node = replace(node, is_compound=False)
         return type(node), node.field.name, node.field.kind, *map(_hashable, astuple(node)[3:])
     return (q.Unknown, node.start) if type(node) is q.Unknown and not blind else (type(node),)
 

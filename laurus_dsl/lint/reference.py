@@ -14,7 +14,7 @@ EXAMPLE_SCHEMA = Schema(
         "fields": {
             "title": {"Text": {}},
             "body": {"Text": {}},
-            "sub-title": {"Text": {}},
+            "parts": {"MultiVector": {}},
             "notes": {"Text": {"indexed": False}},
             "tag": {"Text": {"analyzer": "keyword"}},
             "year": {"Integer": {}},

@@ -157,8 +157,8 @@ class Layout:
     def _new(self, field: Field) -> Field:
         name = field.name
         if name != field_name(name, is_header=False, is_classic=self.text_style.is_classic):
-            rule = "Start with a letter, and use only ASCII letters, digits, underscores and dots."
-            raise UsageError(f"{quoted(name)} cannot name a field. {rule}")
+            other = quoted(plain_name(name))
+            raise UsageError(f"{quoted(name)} cannot name a field of this index. Try {other}.")
         field = self._shared.get(folded(field.name), field)
         self.inferred.append(field)
         return field

@@ -22,6 +22,8 @@ _ENDINGS = ("", "s", "e", "es", "y", "ies", "ed", "ing")
 _ending = re.compile(r"(?:i?es|s|ed|ing|e|y)$")
 #: With more words than this, many a good hit has most of them in another form.
 _FEW_WORDS = 2
+#: A query that needs more tests than this on each hit keeps the engine's order.
+_MOST_TESTS = 200
 _HITS_A_WORD, _FEWEST_HITS, _MOST_HITS = 12, 20, 150
 
 
@@ -41,7 +43,8 @@ class Weights:
 
     def __init__(self, query: q.Node) -> None:
         self.fields: dict[str, Field] = {}
-        self.others: list[tuple[q.Node, float, q.Node | None]] = []
+        self.others: list[tuple[q.Node, float, q.Node]] = []
+        self._tests_left = _MOST_TESTS
         #: False if a clause has scores that only the engine can work out.
         self.are_known = True
         self._words: dict[tuple[str, int], Word] = {}
@@ -78,7 +81,7 @@ class Weights:
         elif isinstance(node, q.Bool | q.AtLeast):
             is_list = isinstance(node, q.Bool)
             if not is_binding and (not is_list or node.must or node.must_not):  # type: ignore[union-attr]
-                within = node if within is None else q.Bool(*node.span, [within, node])
+                within = self._tested(node, within)
             binding = len(q.binding_clauses(node)) if is_binding else 0
             for place, child in enumerate(q.positive_children(node)):
                 self._read(child, boost, within, place < binding)
@@ -87,14 +90,22 @@ class Weights:
                 self._read(node.node, boost * node.factor, within, is_binding)
         elif isinstance(node, q.Phrase) and not node.field.is_keyword:
             if not (is_binding or node.is_compound):
-                within = node if within is None else q.Bool(*node.span, [within, node])
+                within = self._tested(node, within)
             for token in node.tokens:
                 self._add(node.field, token, boost, within)
         elif isinstance(node, q.Fuzzy | q.Unanalysed):
             self.are_known = False
-        elif not is_binding:
+        elif not (is_binding or isinstance(node, q.Everything)):
             self.are_known &= not isinstance(node, q.Within | q.Nearest)
-            self.others.append((node, boost, within))
+            self.others.append((node, boost, self._tested(node, within)))
+
+    def _tested(self, node: q.Node, within: q.Node | None) -> q.Node:
+        """What each hit must be tested for, to see whether `node` counts."""
+        test = node if within is None else q.Bool(*node.span, [within, node])
+        if self.are_known:
+            self._tests_left -= sum(1 for _ in q.leaves(test))
+            self.are_known = self._tests_left >= 0
+        return test
 
     def _add(self, field: Field, token: str, weight: float, within: q.Node | None) -> None:
         self.fields[field.name] = field
@@ -136,6 +147,19 @@ def _pruned(node: q.Node) -> q.Node | None:
     if node.should and not (should or node.must):
         return None
     return replace(node, must=[_pruned(each) or each for each in node.must], should=should)
+
+
+def with_plain_filters(query: q.Node) -> q.Node:
+    """A required range or keyword adds the same to each hit, and runs sooner without a boost."""
+    if not isinstance(query, q.Bool) or q.Boost not in map(type, query.must):
+        return query
+
+    def plain(node: q.Node) -> q.Node:
+        inner = node.node if isinstance(node, q.Boost) else node
+        is_keyword = isinstance(inner, q.Term) and inner.field.is_keyword
+        return inner if is_keyword or isinstance(inner, q.Range | q.Flag) else node
+
+    return replace(query, must=list(map(plain, query.must)))
 
 
 def read_weights(query: q.Node, schema: Schema) -> Weights | None:

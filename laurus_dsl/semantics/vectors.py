@@ -1,6 +1,7 @@
 """Vector clauses, and their place in a hybrid query."""
 
 from collections.abc import Container, Iterable, Sequence
+from math import isfinite
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Edit, Fix, Span, quoted
@@ -31,7 +32,9 @@ def similar(
         source = _vector(field, numbers, value.span)
     elif isinstance(source := context.value(value), (list, tuple)):
         span = value.span
-        source = _vector(field, [read_number(number, span) for number in source], span)
+        are_floats = {*map(type, source)} == {float} and isfinite(sum(source))
+        numbers = list(source) if are_floats else [read_number(each, span) for each in source]
+        source = _vector(field, numbers, span)
     elif not isinstance(source, str):
         message = f"Expected text or a list of numbers, not {shown(source)}"
         raise refusal("bad-parameter", value.span, message)

@@ -139,6 +139,8 @@ def test_a_checked_clause_adds_its_boost_only_where_it_matches(index):
     fill(index, {"t": TEXT}, many | {"both": {"t": "rust pre1"}, "rust": {"t": "rust"}})
     hits = index.search("rust pre*^100", limit=100).hits
     assert (hits[0].id, hits[-1].id, len(hits)) == ("both", "rust", 62)
+    assert 100 < hits[0].score < 100 + hits[-1].score  # Its text is longer.
+    hits = index.search("rust pre*^100", limit=100, ranking="engine").hits
     assert hits[0].score == pytest.approx(hits[-1].score + 100)
 
 

@@ -149,7 +149,7 @@ CASES = {
             "tag:a=b",
         ],
     ),
-    "trailing-comment": (["rust # the best", "+rust # note"], ["c# rust", "rust #lang"]),
+    "trailing-comment": (["rust # the best", "+rust # note"], ["tag:c# rust", "rust #lang"]),
     "geo3d-degrees": (
         [
             *("position:geo3d_nearest(35, 139, 0, 5)", "position:geo3d_distance(-3.5, 2, 90, 900)"),

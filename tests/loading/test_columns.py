@@ -141,10 +141,9 @@ def test_values_that_do_not_fit(load, kind, cell):
 
 
 def test_every_field_can_be_queried(load):
-    report = load("id,Prix (été),2024,題,_x,\n1,1,2,3,4,\n")
-    assert load["1"] == {"prix_ete": 1, "field_2024": 2, "u984c": 3, "x": 4}
-    assert load.index.count("prix_ete:1 AND u984c:3") == 1
-    assert "`題` as `u984c`" in report.summary()
+    load("id,Prix (été),2024,題,_x,\n1,1,2,3,4,\n")
+    assert load["1"] == {"Prix (été)": 1, "2024": 2, "題": 3, "_x": 4}
+    assert load.index.count(r"Prix\ (été):1 AND 2024:2 AND 題:3 AND _x:4") == 1
 
 
 def test_columns_find_declared_fields(load):

@@ -205,7 +205,7 @@ def test_a_feature_fills_the_only_point_field(load):
 
 def test_a_row_with_a_list_named_features_stays_a_row(load):
     load(json.dumps({"id": "a", "features": [{"size": 1}]}, indent=1))
-    assert load["a"] == {"features": '[{"size": 1}]'}
+    assert load["a"] == {"features.size": [1]}
 
 
 def test_a_collection_on_one_line_is_streamed():

@@ -141,14 +141,14 @@ def test_nested_objects_and_lists(load):
     row = {
         "id": 7,
         "by": {"name": "Ann", "age": 3},
-        "tags": ["x y", "é"],
+        "tags": ["x y", ["é"]],
         "at": {"lat": 1, "lng": 2},
     }
     report = load(json.dumps(row))
     assert load["7"] == {
         "by.name": "Ann",
         "by.age": 3,
-        "tags": '["x y", "é"]',
+        "tags": '["x y", ["é"]]',
         "at": {"lat": 1, "lon": 2},
     }
     assert "lists or objects in `tags` as JSON text" in report.summary()

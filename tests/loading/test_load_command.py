@@ -67,7 +67,7 @@ def test_standard_input(tmp_path):
         ([PEAKS, "--id", "nmae"], 2, "Did you mean `name`"),
         ([PEAKS, "--point", "p"], 2, "--point takes"),
         ([PEAKS, "--point", "p=lat"], 2, "--point takes"),
-        ([PEAKS, "--rename", "name=my name"], 2, "cannot name a field"),
+        ([PEAKS, "--rename", "name=_score"], 2, "cannot name a field"),
         ([PEAKS, "--encoding", "nonsense"], 2, "no encoding `nonsense`"),
         ([PEAKS, "--id", "volcano"], 1, "line 3: The id `false` is also on line 2"),
     ],

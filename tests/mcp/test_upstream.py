@@ -41,7 +41,8 @@ def test_we_have_each_tool_and_argument(both):
 
 
 def test_the_same_hits_in_another_shape(both):
-    theirs, ours = (client.json("search", query="title:hello", limit=2) for client in both)
+    theirs = both[0].json("search", query="title:hello", limit=2)
+    ours = both[1].json("search", query="title:hello", limit=2, ranking="engine")
     for hit in theirs["results"]:
         hit["document"] = hit.pop("fields")
         assert hit["document"].pop("v") == [1, 0]

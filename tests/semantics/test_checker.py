@@ -243,7 +243,7 @@ def test_now_is_the_current_second():
         ("year:$y*", "bad-parameter", "$y*", None),
         ("created:now-1x", "bad-date", "now-1x", None),
         ("created:now+9000y", "bad-date", "now+9000y", None),
-        ("my-field:x", "unsupported-field", "my-field:x", None),
+        ("My_Field:x", "unknown-field", "My_Field", "my-field:x"),
         ("future:x", "unsupported-field", "future:x", None),
         ("note:x", "field-not-indexed", "note:x", None),
         ("blob:x", "field-not-indexed", "blob:x", None),

@@ -185,6 +185,9 @@ class _Ranking:
             yield from sure.values()
             sent.update(sure)
             ended = all(len(rows) < depth for rows in lists)
+            if ended and self._exhaustive and unsure and self._scorable:
+                yield from self._scored_here(iter(unsure.values()), set(), wanted)
+                return
             if ended and self._exhaustive and not unsure:
                 return
             if allowed is not None and len(sent) >= len(allowed):
