@@ -48,7 +48,10 @@ class Engines:
             target.commit()
 
     def scores(self, query):
-        return {hit.id: round(hit.score, 3) for hit in self.index.search(query, limit=200).hits}
+        return {
+            hit.id: round(hit.score, 3)
+            for hit in self.index.search(query, limit=200, ranking="engine").hits
+        }
 
     def raw_scores(self, query):
         """None if the engine refuses the query."""
