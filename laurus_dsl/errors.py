@@ -64,3 +64,11 @@ class UnavailableError(LaurusError):
 
 class NoIndexError(UnavailableError):
     """The server or directory holds no index yet."""
+
+
+class TimeLimitError(UnavailableError):
+    """A search ran past its time limit."""
+
+
+class CancelledError(LaurusError):
+    """Another thread cancelled the `Deadline` that the work ran under."""

@@ -10,7 +10,7 @@ import pytest
 from laurus_dsl.engines.laurus.defects import Defect
 
 ROOT = Path(__file__).parents[1]
-PURE = ["atomic", "diagnostics", "errors", "geodesy", "nesting"]
+PURE = ["atomic", "diagnostics", "errors", "deadline", "geodesy", "nesting"]
 PURE += ["schema", "syntax", "semantics", "plan", "compiler"]
 # Each may import those before it. `engines.raw` is an engine's lint rules.
 LAYERS = [*PURE, "onnx_encoder", "embedding", "execute", "engines", "index", "editor", "display"]

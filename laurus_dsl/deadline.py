@@ -1,0 +1,80 @@
+"""Time limits and cancelling, for whatever runs inside a `with Deadline(...)` block.
+
+    deadline = Deadline()              # no time limit of its own
+    with deadline:                     # in the thread that works
+        index.search("rust")           # raises CancelledError
+    deadline.cancel()                  # from any other thread
+
+Deadlines nest, and all that enclose the work hold. Work calls `check` between its steps, gives
+`remaining` to the network, and uses `on_cancel` to break off a call that blocks.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
+from typing import Self
+
+from laurus_dsl.errors import CancelledError, TimeLimitError
+
+_ACTIVE: ContextVar[tuple[Deadline, ...]] = ContextVar("deadlines", default=())
+
+
+class Deadline:
+    """Ends `seconds` after it is made, or when it is cancelled. One thread enters it at a time."""
+
+    __slots__ = ("_callbacks", "_enclosing", "_end", "cancelled", "seconds")
+
+    def __init__(self, seconds: float = inf) -> None:
+        self.seconds = seconds
+        self.cancelled = False
+        self._end = time.monotonic() + seconds
+        self._callbacks: list[Callable[[], object]] = []
+
+    def __enter__(self) -> Self:
+        self._enclosing = _ACTIVE.get()
+        _ACTIVE.set((*self._enclosing, self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _ACTIVE.set(self._enclosing)
+
+    def cancel(self) -> None:
+        """Stop the work. Any thread may call this, before the block is entered too."""
+        self.cancelled = True
+        for callback in self._callbacks.copy():
+            callback()
+
+
+def check() -> None:
+    """Raise `CancelledError` or `TimeLimitError` if the work should stop."""
+    for deadline in _ACTIVE.get():
+        if deadline.cancelled:
+            raise CancelledError("The search was cancelled.")
+        if time.monotonic() >= deadline._end:
+            raise TimeLimitError(
+                f"The search was stopped at its time limit of {deadline.seconds:g} seconds. "
+                "Narrow the query, or raise `timeout`."
+            )
+
+
+def remaining(default: float = inf) -> float:
+    """The seconds until the nearest time limit, or `default` where none is set."""
+    end = min((deadline._end for deadline in _ACTIVE.get()), default=inf)
+    return default if end == inf else max(end - time.monotonic(), 0.0)
+
+
+@contextmanager
+def on_cancel(callback: Callable[[], object]) -> Iterator[None]:
+    """Within the block, cancelling also calls `callback`, in the thread that cancels."""
+    active = _ACTIVE.get()
+    for deadline in active:
+        deadline._callbacks.append(callback)
+    try:
+        if any(deadline.cancelled for deadline in active):
+            callback()
+        yield
+    finally:
+        for deadline in active:
+            deadline._callbacks.remove(callback)
