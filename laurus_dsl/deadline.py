@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from math import inf
 from typing import Self
 
-from laurus_dsl.errors import CancelledError, TimeLimitError
+from laurus_dsl.errors import CancelledError, TimeLimitError, UsageError
 
 _ACTIVE: ContextVar[tuple[Deadline, ...]] = ContextVar("deadlines", default=())
 
@@ -45,6 +45,11 @@ class Deadline:
         self.cancelled = True
         for callback in self._callbacks.copy():
             callback()
+
+
+def require_seconds(timeout: object) -> None:
+    if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):
+        raise UsageError("`timeout` must be a number of seconds, more than zero.")
 
 
 def check() -> None:

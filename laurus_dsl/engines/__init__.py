@@ -18,11 +18,11 @@ def default_dialect() -> Dialect:
     return LaurusDialect()
 
 
-def open_directory(path: Path) -> Engine:
+def open_directory(path: Path, patience: float) -> Engine:
     from laurus_dsl.engines.laurus.directory.backend import DirectoryBackend
     from laurus_dsl.engines.laurus.engine import LaurusEngine
 
-    return LaurusEngine(DirectoryBackend(path))
+    return LaurusEngine(DirectoryBackend(path, patience))
 
 
 def open_endpoint(endpoint: str, timeout: float) -> Engine:

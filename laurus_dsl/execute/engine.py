@@ -1,7 +1,7 @@
 """What the library needs from an engine."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
@@ -25,6 +25,17 @@ class VectorStats(Struct, frozen=True):
 class Stats(Struct, frozen=True):
     document_count: int
     vector_fields: Mapping[str, VectorStats]
+
+
+class Turns(Struct, frozen=True):
+    """How clients take turns at an index. The defaults suit a server, which sees to that itself."""
+
+    #: Keeps other clients' writes away, so that several requests see the same documents.
+    reading: Callable[[], AbstractContextManager[object]] = nullcontext
+    #: Keeps other clients away, so that a write meets the schema that it was checked against.
+    writing: Callable[[], AbstractContextManager[object]] = nullcontext
+    #: Whether another client is waiting, as it does for our uncommitted writes.
+    is_awaited: Callable[[], bool] = bool
 
 
 class Source(Step, frozen=True):
@@ -58,6 +69,7 @@ class Engine(Dialect, Protocol):
     location: str
     #: Whether a multi-valued field can be given more than one value.
     takes_lists: bool
+    turns: Turns
 
     def reader(self, schema: Schema) -> Reader: ...
 

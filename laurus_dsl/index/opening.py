@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from laurus_dsl.deadline import require_seconds
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.engines import open_directory, open_endpoint
 from laurus_dsl.errors import UsageError
@@ -24,13 +25,13 @@ def connect(
     """Connect to a directory, an `http://` or `https://` URL, or `host:port`.
 
     `embedders` turn text into vectors on the client, by field. `timeout` is how many seconds a
-    server may take over a search.
+    search may take. A call waits a third of that for a directory that another process holds.
     """
     if isinstance(target, str) and (
         _URL.match(target) or (_HOST_AND_PORT.fullmatch(target) and not os.path.isdir(target))
     ):
         return connect_server(target, embedders=embedders, timeout=timeout)
-    return connect_directory(target, embedders=embedders)
+    return connect_directory(target, embedders=embedders, timeout=timeout)
 
 
 def connect_server(
@@ -40,18 +41,18 @@ def connect_server(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Index:
     """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
-    if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):
-        raise UsageError("`timeout` must be a number of seconds, more than zero.")
+    require_seconds(timeout)
     return Index(open_endpoint(endpoint, timeout), embedders)
 
 
 def connect_directory(
-    path: str | os.PathLike[str], *, embedders: Mapping[str, Embedder] | None = None
+    path: str | os.PathLike[str], *, embedders: Mapping[str, Embedder] | None = None, timeout: float = DEFAULT_TIMEOUT,
 ) -> Index:
     """Open the index in a directory. Where there is none, nothing is made until `create_index`."""
     if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
         raise UsageError("Name an index: a directory, or a URL such as http://localhost:50051.")
+    require_seconds(timeout)
     directory = os.path.expanduser(path)
     if os.path.exists(directory) and not os.path.isdir(directory):
         raise UsageError(f"{directory} is a file, and an index is a directory.")
-    return Index(open_directory(Path(directory)), embedders)
+    return Index(open_directory(Path(directory), timeout / 3), embedders)

@@ -7,7 +7,7 @@ from typing import Protocol
 from laurus_dsl.engines.laurus.companions import Repairs, restore
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
-from laurus_dsl.execute.engine import Stats
+from laurus_dsl.execute.engine import Stats, Turns
 from laurus_dsl.execute.rows import (
     Document,
     Row,
@@ -47,13 +47,15 @@ def restored(rows: Sequence[Row], schema: StoredSchema) -> Sequence[Row]:
 class Backend(Protocol):
     """The laurus.v1 operations. Safe to share between threads; raises only `LaurusError`."""
 
+    turns: Turns
+
     @property
     def location(self) -> str:
         """The directory or the endpoint, for messages."""
 
     @property
     def generation(self) -> int | None:
-        """A number that changes with every write, where all writes can be seen."""
+        """A number that changes with every write by any process, where all writes can be seen."""
 
     @property
     def may_hold_deleted(self) -> bool:

@@ -35,7 +35,7 @@ class LaurusEngine(LaurusDialect):
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
         self.get_documents, self.delete_documents = backend.get_documents, backend.delete_documents
         self.delete_field, self.commit = backend.delete_field, backend.commit
-        self.close = backend.close
+        self.close, self.turns = backend.close, backend.turns
 
     def reader(self, schema: Schema) -> Reader:
         assert isinstance(schema, StoredSchema)

@@ -2,36 +2,30 @@
 
 import os
 import shutil
-import threading
 import weakref
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Sized
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-import laurus
 from msgspec.structs import replace
 
+from laurus_dsl import deadline
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.engines.laurus.backend import restored
 from laurus_dsl.engines.laurus.companions import EXACT, FLOATING, companion, restore
 from laurus_dsl.engines.laurus.counting import count_hits
-from laurus_dsl.engines.laurus.directory.cursor import Cursor
+from laurus_dsl.engines.laurus.directory.access import Access
 from laurus_dsl.engines.laurus.directory.files import Directory, Notes
 from laurus_dsl.engines.laurus.directory.objects import has_object, to_engine_query
 from laurus_dsl.engines.laurus.directory.rebuild import copy_index
-from laurus_dsl.engines.laurus.directory.wheel import (
-    Engine,
-    abandon,
-    close_when_idle,
-    failing_as,
-    is_failure,
-    reason,
-)
-from laurus_dsl.engines.laurus.gate import LEXICAL, Gate, searchers_of
+from laurus_dsl.engines.laurus.directory.scans import Scans
+from laurus_dsl.engines.laurus.directory.wheel import Engine, failing_as, is_failure, reason
+from laurus_dsl.engines.laurus.gate import LEXICAL, searchers_of
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.stored_schema import NEWER_OPTIONS, StoredSchema
-from laurus_dsl.errors import EngineError, NoIndexError, SchemaError, UnavailableError, UsageError
-from laurus_dsl.execute.engine import Stats, VectorStats
+from laurus_dsl.errors import EngineError, SchemaError, UnavailableError
+from laurus_dsl.execute.engine import Stats, Turns, VectorStats
 from laurus_dsl.execute.rows import (
     Document,
     Row,
@@ -49,57 +43,54 @@ _BACKENDS: weakref.WeakSet[DirectoryBackend] = weakref.WeakSet()
 
 
 class DirectoryBackend:
-    """Reads overlap. Everything else takes turns, and may close and reopen the engine."""
+    """Reads overlap, between threads and processes. All else takes turns, and may close and reopen the engine."""
 
     takes_lists = False
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, patience: float = 0) -> None:
+        """`patience` is how many seconds a call waits for other processes."""
         self.location = str(path)
         self._directory = Directory(path.absolute())
-        self._turn = threading.RLock()
-        self._gate = Gate()
-        self._engine: Engine = None
-        self._schema = StoredSchema({"fields": {}})
-        self._cursors: weakref.WeakSet[Cursor] = weakref.WeakSet()
-        self.may_hold_deleted = False
-        self._dirty = False
-        #: Whether the open engine's log continues the numbering of earlier runs.
-        self._numbered = False
-        self._closed = False
+        self._access = access = Access(self._directory, self.location, patience)
+        self._gate, self._scans = access.gate, Scans(access)
+        self.turns = Turns(access.reading, self._writing, access.lock.is_awaited)
         _BACKENDS.add(self)
-        with failing_as(f"Cannot open {path}", UnavailableError):
-            if self._directory.has_index:
-                self._opened()
+        try:
+            with failing_as(f"Cannot open {path}", UnavailableError):
+                if self._directory.has_index:
+                    self.get_schema()
+        except BaseException:
+            access.close()
+            raise
 
     @property
     def generation(self) -> int:
-        return self._gate.writes
+        return self._access.generation()
 
-    def without_writes(self) -> AbstractContextManager[object]:
-        return self._turn
+    @property
+    def may_hold_deleted(self) -> bool:
+        return self._access.may_hold_deleted
+
+    @contextmanager
+    def without_writes(self) -> Iterator[None]:
+        with self._access.turn, self._access.reading():
+            yield
 
     def search(self, search: Search, schema: StoredSchema) -> Sequence[Row]:
-        engine = self._engine or self._opened()
-        try:
+        def run(engine: Engine) -> Sequence[Row]:
             query = to_engine_query(search, schema.vector_fields)
-            rows: Sequence[Row] = self._gate.read(
-                searchers_of(search),
-                lambda: engine.search(query, limit=search.limit, offset=search.offset),
-            )
-        except BaseException as error:
-            self._raise_unless_reopened(engine, error, "The search failed")
-            return self.search(search, schema)
-        return restored(rows, schema)
+            rows: Sequence[Row] = engine.search(query, limit=search.limit, offset=search.offset)
+            return rows
+
+        deadline.check()
+        return restored(self._read(searchers_of(search), run, "The search failed"), schema)
 
     def scan(self, node: Node, schema: StoredSchema) -> Iterator[Row]:
         def fetch(limit: int, offset: int) -> Sequence[Row]:
             return self.search(Search(node, limit, offset), schema)
 
         # A hit's vectors come with it, and take a hundred times the memory of the rest.
-        cursor = Cursor(fetch, _PAGE // 5 if schema.vector_fields else _PAGE, self._turn)
-        with self._turn:
-            self._cursors.add(cursor)
-        yield from cursor
+        return self._scans.run(fetch, _PAGE // 5 if schema.vector_fields else _PAGE)
 
     def count(self, node: Node, schema: StoredSchema) -> int:
         return count_hits(
@@ -110,10 +101,12 @@ class DirectoryBackend:
         return has_object(node, scored=not as_filter)
 
     def get_schema(self) -> StoredSchema:
-        return self._read(lambda _: self._schema)
+        with self._access.reading():
+            self._access.opened()
+            return self._access.schema
 
     def stats(self) -> Stats:
-        stats = self._read(lambda engine: engine.stats())
+        stats = self._read(0, lambda engine: engine.stats())
         vectors = stats["vector_fields"].items()
         return Stats(
             stats["document_count"],
@@ -121,10 +114,8 @@ class DirectoryBackend:
         )
 
     def get_documents(self, document_id: str) -> list[Document]:
-        found: list[Document] = self._read(
-            lambda engine: self._gate.read(LEXICAL, lambda: engine.get_documents(document_id))
-        )
-        return [restore(document, self._schema.repairs) for document in found]
+        found: list[Document] = self._read(LEXICAL, lambda engine: engine.get_documents(document_id))
+        return [restore(document, self._access.schema.repairs) for document in found]
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write(lambda engine: engine.put_documents(documents))
@@ -136,55 +127,50 @@ class DirectoryBackend:
         self._write(lambda engine: engine.delete_documents(document_id))
 
     def commit(self) -> None:
-        with self._turn, failing_as(f"Cannot commit to {self.location}"):
-            engine = self._opened()
-            if self._dirty:
-                lock = self._directory.lock
-                self._finish_scans()
+        access, lock = self._access, self._directory.lock
+        with access.turn, failing_as(f"Cannot commit to {self.location}"):
+            if not access.dirty:
+                if not access.engine:  # Opening commits what a failed engine left in the log.
+                    self.get_schema()
+                return
+            with self._writing():
+                self._scans.finish()
                 lock.end_write(durably=True)
                 with self._gate.writing():
                     with self._abandoning_on_failure(), lock.committing():
-                        engine.commit()
-                    self._dirty = False
-                    if self._has_ghosts():
-                        self._stop()
-                        self._opened()
+                        access.engine.commit()
+                    access.dirty = False
+                    if access.has_ghosts(self._directory):
+                        access.start()
 
     def close(self) -> None:
-        with self._turn:
-            self._cursors.clear()
+        with self._access.turn:
+            self._scans = Scans(self._access)  # Nobody needs the rest of the open ones.
             try:
-                if self._engine:
+                if self._access.engine:
                     self.commit()
             finally:
-                self._closed = True
-                self._stop()
-                self._directory.lock.release()
+                self._access.close()
 
     def create_index(self, schema: StoredSchema) -> None:
         schema = schema.with_fields(map(_for_release, schema.fields.values()))
-        directory = self._directory
-        with self._turn, failing_as(f"Cannot create an index in {self.location}"):
-            self._require_unclosed()
+        access, directory = self._access, self._directory
+        with access.turn, failing_as(f"Cannot create an index in {self.location}"):
+            access.require_unclosed()
             self._require_no_index()
             directory.path.mkdir(parents=True, exist_ok=True)
-            try:
-                directory.acquire()
+            with access.writing(self._scans.finish):
                 self._require_no_index()
                 try:
                     directory.write_schema(schema)
-                    self._start()
+                    access.start()
                 except BaseException:
-                    self._stop()
                     directory.schema_file.unlink(missing_ok=True)
                     shutil.rmtree(directory.store, ignore_errors=True)
                     raise
-            except BaseException:
-                directory.lock.release()
-                raise
 
     def add_fields(self, fields: Sequence[Field]) -> None:
-        with self._turn:
+        with self._writing():
             schema = self.get_schema().with_fields(map(_for_release, fields))
             if any(field.name in self._directory.read_notes().deleted for field in fields):
                 self._rebuild("Reusing a deleted field's name", schema)
@@ -193,9 +179,9 @@ class DirectoryBackend:
 
     def delete_field(self, name: str) -> None:
         """Erase the field's values by a copy or, where the index cannot be copied, hide them."""
-        with self._turn, failing_as(f"Cannot write to {self.location}"):
-            schema = self.get_schema().without(*self._schema.keys_of(name))
-            if name in self._schema.companions:
+        with self._writing(), failing_as(f"Cannot write to {self.location}"):
+            schema = self.get_schema().without(*self._access.schema.keys_of(name))
+            if name in self._access.schema.companions:
                 self._reopen_with(schema)
                 return
             # An engine embedder would be run again on every document.
@@ -208,138 +194,92 @@ class DirectoryBackend:
             self._reopen_with(schema)
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
-        with self._turn:
+        with self._access.reading() if dry_run else self._writing():
             field = _for_release(field)
             change = classify_change(self.get_schema().fields[field.name], field)
             if dry_run:
                 return change
             if change == "metadata_only":
-                self._reopen_with(self._schema.with_fields([field]))
+                self._reopen_with(self._access.schema.with_fields([field]))
             elif reindex:
                 dropped = [field.name] if change == "destructive" else []
-                gone = self._schema.companions_of(field.name) if dropped else ()
-                schema = self._schema.without(*gone).with_fields([field])
+                gone = self._access.schema.companions_of(field.name) if dropped else ()
+                schema = self._access.schema.without(*gone).with_fields([field])
                 self._rebuild(f"This change to {quoted(field.name)}", schema, dropped)
             else:
                 raise SchemaError(f"Changing {quoted(field.name)} needs `reindex`.")
             return change
 
     def disown(self) -> None:
-        """In a forked child: leave the engine, its lock and its writes to the parent."""
-        self._closed, self._turn = True, threading.RLock()
-        if self._engine:
-            abandon(self._engine)
-            self._engine = None
+        self._access.disown()
 
-    def _read[T](self, read: Callable[[Engine], T]) -> T:
-        while True:
-            engine = self._engine or self._opened()
-            try:
-                return read(engine)
-            except BaseException as error:
-                self._raise_unless_reopened(engine, error, f"Cannot read {self.location}")
+    def _writing(self) -> AbstractContextManager[object]:
+        self._access.require_unclosed()
+        if not self._access.dirty:
+            self._access.require_index()
+        return self._access.writing(self._scans.finish)
 
-    def _raise_unless_reopened(self, engine: Engine, error: BaseException, message: str) -> None:
-        if not is_failure(error):
-            raise error
-        if engine is self._engine:
-            raise EngineError(f"{message}: {reason(error)}.") from error
+    def _read[T: Sized](self, searchers: int, read: Callable[[Engine], T], failure: str = "") -> T:
+        access = self._access
+        with access.reading():
+            while True:
+                engine = access.opened()
+                try:
+                    return self._gate.read(searchers, partial(read, engine))
+                except BaseException as error:
+                    if not is_failure(error):
+                        raise
+                    if engine is access.engine:  # Or else it was reopened under us.
+                        failure = failure or f"Cannot read {self.location}"
+                        raise EngineError(f"{failure}: {reason(error)}.") from error
 
     def _write(self, write: Callable[[Engine], None]) -> None:
         """Do all of `write` or, if it fails, none of it."""
-        with self._turn, failing_as(f"Nothing was written to {self.location}"):
-            self._opened()
-            if not self._numbered and self._directory.log.last_applied():
-                self._stop()
-                with self._directory.log.continued_numbering():
-                    self._opened()
-            engine = self._opened()
-            self._numbered = self._dirty = True
-            self._directory.lock.begin_write()
+        access, directory = self._access, self._directory
+        with self._writing(), failing_as(f"Nothing was written to {self.location}"):
+            if directory.log.size():
+                access.opened_in_place()  # This replays a log that is not our own.
+            if not access.numbered and directory.log.last_applied():
+                access.stop()
+                with directory.log.continued_numbering():
+                    access.opened_in_place()
+            engine = access.opened_in_place()
+            access.numbered = access.dirty = True
+            directory.lock.begin_write()
             with self._gate.writing(), self._abandoning_on_failure():
                 write(engine)
-            self._directory.lock.end_write()
+            directory.lock.end_write()
 
     @contextmanager
     def _abandoning_on_failure(self) -> Iterator[None]:
-        """Treat a failed write as a crash: the next operation reopens, and replays the log."""
         try:
             yield
         except BaseException as error:
             if is_failure(error):
-                engine, self._engine = self._engine, None
-                abandon(engine)
-                self._directory.lock.clear_dead_engine()
+                self._access.abandon()
             raise
 
-    def _opened(self) -> Engine:
-        """The engine, once any schema change is over. Opens an index that has appeared."""
-        with self._turn:
-            self._require_unclosed()
-            if not self._engine:
-                if not self._directory.has_index:
-                    raise NoIndexError(f"There is no index in {self.location}. Create one first.")
-                try:
-                    with failing_as(f"Cannot open {self.location}", UnavailableError):
-                        self._directory.acquire()
-                        self._start()
-                except BaseException:
-                    self._stop()
-                    self._directory.lock.release()
-                    raise
-            return self._engine
-
-    def _start(self) -> None:
-        directory = self._directory
-        schema = directory.read_schema()
-        self._numbered = self._dirty = False  # Opening commits whatever the log holds.
-        with self._gate.writing():
-            while not self._engine:
-                directory.segments.drop_empty()
-                with directory.lock.opening_engine():
-                    engine = laurus.Index(str(directory.path))
-                    # Only a commit makes the engine note where stored documents lie; until then
-                    # every search reads through them. A full disk may refuse this empty one.
-                    with suppress(OSError, RuntimeError):
-                        engine.commit()
-                if self._has_ghosts():
-                    engine.close()
-                else:
-                    self._schema, self._engine = schema, engine
-
-    def _has_ghosts(self) -> bool:
-        """Look at the segments after a commit, which may have merged some."""
-        segments = self._directory.segments.listed()
-        self.may_hold_deleted = any(segment["has_deletions"] for segment in segments)
-        return any(not segment["doc_count"] for segment in segments)
-
-    def _finish_scans(self) -> None:
-        for cursor in list(self._cursors):
-            cursor.read_ahead()
-
-    def _stop(self) -> None:
-        engine, self._engine = self._engine, None
-        if engine:
-            close_when_idle(engine)
+    def _prepare_change(self) -> None:
+        """Leave no write uncommitted, no scan unfinished, and no room for upstream's tools."""
+        self._access.opened_in_place()
+        self.commit()
+        self._scans.finish()
 
     def _reopen_with(self, schema: StoredSchema) -> None:
-        self.commit()
-        self._finish_scans()
-        previous = self._schema
+        self._prepare_change()
+        previous = self._access.schema
         with failing_as(f"The schema of {self.location} was not changed"):
             self._directory.write_schema(schema)
             try:
-                self._stop()
-                self._start()
+                self._access.start()
             except BaseException:
                 self._directory.write_schema(previous)
-                self._opened()
+                self._access.opened_in_place()
                 raise
 
     def _rebuild(self, purpose: str, schema: StoredSchema, dropped: Collection[str] = ()) -> None:
-        self.commit()
-        self._finish_scans()
-        old = self._schema
+        self._prepare_change()
+        old = self._access.schema
         schema = schema.with_fields(schema.needed_beside_vectors())
         kept = old.fields.keys() & schema.fields.keys() - set(dropped)
         for name in sorted(kept) if self.search(Search(EVERYTHING, 1), old) else ():
@@ -359,15 +299,11 @@ class DirectoryBackend:
                     copy_index(self, copy, kept)
                 Directory(draft).write_notes(Notes())
                 with self._gate.writing():
-                    self._stop()
+                    self._access.stop()
                 self._directory.swap_in_draft()
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-        self._opened()
-
-    def _require_unclosed(self) -> None:
-        if self._closed:
-            raise UsageError(f"The connection to {self.location} is closed.")
+        self._access.opened_in_place()
 
     def _require_no_index(self) -> None:
         if self._directory.has_index:

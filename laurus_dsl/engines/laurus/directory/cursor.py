@@ -16,7 +16,8 @@ class Cursor:
 
     It is unsound after a commit, and once merged segments make pages overlap (`shuffled-pages`).
     The engine's first n hits are always the same n, so a page that repeats nothing has skipped
-    nothing. `turn` keeps commits away while a page is fetched.
+    nothing. `turn` keeps our commits away while a page is fetched. `on_fetched` is called once the
+    index is no longer needed.
     """
 
     def __init__(
@@ -24,10 +25,12 @@ class Cursor:
         fetch: Callable[[int, int], Sequence[Row]],
         page_size: int,
         turn: AbstractContextManager[object],
+        on_fetched: Callable[[Cursor], object],
     ) -> None:
         self._fetch = fetch
         self._page_size = page_size
         self._turn = turn
+        self._on_fetched = on_fetched
         self._seen: Counter[int] = Counter()
         self._rest: Sequence[Row] | None = None
 
@@ -45,7 +48,11 @@ class Cursor:
                     self._seen[key] -= 1
                 else:
                     rest.append(row)
-            self._rest = rest
+            self._finish(rest)
+
+    def _finish(self, rest: Sequence[Row]) -> None:
+        self._rest = rest
+        self._on_fetched(self)
 
     def _next_page(self) -> Sequence[Row]:
         with self._turn:
@@ -54,7 +61,7 @@ class Cursor:
             offset = self._seen.total()
             page = self._fetch(self._page_size, offset)
             if len(page) < self._page_size and not offset:
-                self._rest = ()
+                self._finish(())
                 return page
             keys = [hash(key_of(row)) for row in page]
             if not self._seen.keys().isdisjoint(keys):
@@ -62,5 +69,5 @@ class Cursor:
                 return ()
             self._seen.update(keys)
             if len(page) < self._page_size:
-                self._rest = ()
+                self._finish(())
             return page

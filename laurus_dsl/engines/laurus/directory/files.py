@@ -1,14 +1,15 @@
 """The files of an embedded index: the engine's layout, and our notes beside it."""
 
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from laurus_dsl.atomic import replace_file
+from laurus_dsl.atomic import remove_drafts, replace_file
 from laurus_dsl.engines.laurus.companions import UNSTORED, companion, embedding_marker
-from laurus_dsl.engines.laurus.directory.lock import DirectoryLock
+from laurus_dsl.engines.laurus.directory.lock import EngineLock
 from laurus_dsl.engines.laurus.directory.segments import Segments
 from laurus_dsl.engines.laurus.directory.write_log import WriteLog
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
@@ -30,7 +31,7 @@ class Notes(msgspec.Struct):
 
 
 class Directory:
-    """An index directory. All but `has_index` need the lock that `acquire` takes."""
+    """An index directory. Reading its files needs the `ProcessLock`, and writing needs it alone."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -40,7 +41,7 @@ class Directory:
         self.draft = path / ".rebuilding"
         self._rebuilt = path / ".rebuilt"
         self._notes_file = path / "laurus-dsl.json"
-        self.lock = DirectoryLock(path)
+        self.lock = EngineLock(path)
         self.log = WriteLog(self.store)
         self.segments = Segments(self.store)
 
@@ -48,11 +49,25 @@ class Directory:
     def has_index(self) -> bool:
         return self.schema_file.is_file()
 
-    def acquire(self) -> None:
-        """Lock the directory, and settle a rebuild that a crash interrupted."""
-        self.lock.acquire()
+    def is_writable(self) -> bool:
+        return all(os.access(path, os.W_OK) for path in (self.path, self.store) if path.exists())
+
+    def is_being_swapped(self) -> bool:
+        return self._rebuilt.exists()
+
+    def is_at_rest(self) -> bool:
+        """Whether no engine is at work here, and none has left work unfinished."""
+        return self.lock.is_clear() and not (self.log.size() or self._is_rebuilding())
+
+    def recover(self) -> None:
+        """Clear up after a writer that died, and settle its rebuild."""
+        self.lock.clear_dead_engine()
+        remove_drafts(self.path)
         shutil.rmtree(self.draft, ignore_errors=True)
         self._finish_swap()
+
+    def _is_rebuilding(self) -> bool:
+        return self.draft.exists() or self.is_being_swapped()
 
     def read_schema(self) -> StoredSchema:
         schema, notes = StoredSchema.from_file(self.schema_file), self.read_notes()

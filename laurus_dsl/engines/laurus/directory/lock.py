@@ -1,4 +1,4 @@
-"""Owning an index directory, and clearing up after an owner that died.
+"""The engine's own lock, and clearing up after a writer that died.
 
 The engine's lock file is empty and outlives a crash. We hold an OS lock on a file of our own and
 write a mark that names it into the engine's file. Whoever gets the OS lock and finds that mark
@@ -13,50 +13,61 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from laurus_dsl.atomic import remove_drafts, replacing
+from laurus_dsl.atomic import replacing
+from laurus_dsl.engines.laurus.directory.process_lock import HeldError
 from laurus_dsl.engines.laurus.directory.segments import Segments
 from laurus_dsl.engines.laurus.directory.write_log import WriteLog
-from laurus_dsl.errors import UnavailableError
 
 
-class DirectoryLock:
+class EngineLock:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._ours = FileLock(path / "laurus-dsl.lock", timeout=0, thread_local=False)
         self._engines = path / "store" / "engine.lock"
         self._journal = path / "laurus-dsl.journal"
         self._segments = Segments(path / "store")
         self._log = WriteLog(path / "store")
         self._mark = b""
 
-    def acquire(self) -> None:
-        try:
-            self._ours.acquire()
-        except Timeout:
-            raise UnavailableError(
-                f"{self._path} is open in another laurus-dsl connection. Close that one, "
-                "or share the index by running `laurus serve` and connecting to it."
-            ) from None
-        # The inode tells our lock file from a new one made after somebody deleted it.
-        self._mark = f"laurus-dsl 1 {os.stat(self._ours.lock_file).st_ino}\n".encode()
-        self.clear_dead_engine()
-        remove_drafts(self._path)
+    def belong_to(self, inode: int) -> None:
+        """The inode tells our lock file from a new one made after somebody deleted it."""
+        self._mark = f"laurus-dsl 1 {inode}\n".encode()
 
-    def release(self) -> None:
-        self._ours.release(force=True)
+    def is_clear(self) -> bool:
+        return not (self._engines.exists() or self._journal.exists())
+
+    def require_no_other_program(self) -> bytes:
+        """Returns what the engine's lock file holds after the mark of a dead writer, if any."""
+        try:
+            content = self._engines.read_bytes()
+        except FileNotFoundError:
+            return b""
+        # An engine that dies as it opens has not been marked yet.
+        died_opening = not content and self._journal.exists() and _is_unused(self._engines)
+        if not (content.startswith(self._mark) or died_opening):
+            raise self._held_by_another()
+        return content.removeprefix(self._mark)
+
+    def claim(self) -> None:
+        """Make the lock file again, for an engine that stayed open without it."""
+        with self.committing():
+            try:
+                self._engines.touch(exist_ok=False)
+            except FileExistsError:
+                self._journal.unlink(missing_ok=True)
+                raise self._held_by_another() from None
+            with suppress(OSError):
+                self._write_mark(b"")
+
+    def unclaim(self) -> None:
+        self._engines.unlink(missing_ok=True)
 
     def clear_dead_engine(self) -> None:
         """Undo the write or the commit that an engine of ours did not finish, and unlock."""
-        with suppress(FileNotFoundError):
-            content = self._engines.read_bytes()
-            # An engine that dies as it opens has not been marked yet.
-            died_opening = not content and self._journal.exists() and _is_unused(self._engines)
-            if not (content.startswith(self._mark) or died_opening):
-                raise self._held_by_another()
-            if (log_size := content.removeprefix(self._mark)).isdigit():
-                self._log.cut_back(int(log_size))
+        if self.is_clear():
+            return
+        if (log_size := self.require_no_other_program()).isdigit():
+            self._log.cut_back(int(log_size))
         if self._journal.exists() and (journal := self._journal.read_bytes()):
             self._segments.roll_back(msgspec.msgpack.decode(journal))
         self._engines.unlink(missing_ok=True)
@@ -102,8 +113,8 @@ class DirectoryLock:
             if durably:
                 os.fsync(file.fileno())
 
-    def _held_by_another(self) -> UnavailableError:
-        return UnavailableError(
+    def _held_by_another(self) -> HeldError:
+        return HeldError(
             f"{self._path} is locked by another program, such as `laurus serve`. Connect to that "
             f"server or stop it. If none is running, delete {self._engines}."
         )

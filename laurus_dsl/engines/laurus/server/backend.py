@@ -43,7 +43,7 @@ from laurus_dsl.engines.laurus.server.wire_values import (
 )
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema, is_newer
 from laurus_dsl.errors import DocumentError, EngineError, SchemaError, UnavailableError
-from laurus_dsl.execute.engine import Stats, VectorStats
+from laurus_dsl.execute.engine import Stats, Turns, VectorStats
 from laurus_dsl.execute.rows import (
     Document,
     Row,
@@ -71,6 +71,7 @@ _CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
 
 class ServerBackend:
     generation = None
+    turns = Turns()
     may_hold_deleted = True
     takes_lists = True
 

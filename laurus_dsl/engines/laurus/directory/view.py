@@ -1,0 +1,58 @@
+"""Private paths to an index, so that many engines can be open on it at once.
+
+An engine makes `store/engine.lock` and rewrites some small files as it opens, and removes the lock
+as it closes, whoever has made it by then. Through a view it does neither to the real directory.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+#: Segments, which the engine writes once and then only reads or deletes.
+_IMMUTABLE = (".cfs", ".docs", ".flat", ".hnsw", ".ivf", ".f32")
+#: Cleaners of temporary files go by age, so an old view is made anew.
+_LIFETIME_SECONDS = 3600
+
+
+class View:
+    def __init__(self) -> None:
+        self._folder = tempfile.mkdtemp(prefix="laurus-dsl-view-")
+        self._expiry = time.time() + _LIFETIME_SECONDS
+        self.path = Path(self._folder, "index")
+
+    @property
+    def is_expired(self) -> bool:
+        return time.time() > self._expiry or not os.path.lexists(self.path)
+
+    def link_to(self, directory: Path) -> None:
+        """Lead to `directory` itself, for an engine that writes."""
+        self.path.symlink_to(directory, target_is_directory=True)
+
+    def mirror(self, directory: Path, *, copy_all: bool) -> None:
+        """Hold links to the segments of `directory`, and copies of its small files."""
+        self.path.mkdir()
+        shutil.copyfile(directory / "schema.toml", self.path / "schema.toml")
+        if (journal := directory / "laurus-dsl.journal").exists():
+            shutil.copyfile(journal, self.path / journal.name)
+        if (directory / "store").exists():
+            _mirror(str(directory / "store"), str(self.path / "store"), copy_all)
+
+    def remove(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _mirror(source: str, target: str, copy_all: bool) -> None:
+    os.mkdir(target)
+    with os.scandir(source) as entries:
+        for entry in entries:
+            path = os.path.join(target, entry.name)
+            if entry.is_dir():
+                _mirror(entry.path, path, copy_all)
+            elif copy_all or not entry.name.endswith(_IMMUTABLE):
+                shutil.copyfile(entry.path, path)
+            elif os.access(entry.path, os.R_OK):
+                os.symlink(entry.path, path)
+            else:
+                raise PermissionError(f"{entry.path} may not be read")
