@@ -46,7 +46,10 @@ def connect_server(
 
 
 def connect_directory(
-    path: str | os.PathLike[str], *, embedders: Mapping[str, Embedder] | None = None, timeout: float = DEFAULT_TIMEOUT,
+    path: str | os.PathLike[str],
+    *,
+    embedders: Mapping[str, Embedder] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Index:
     """Open the index in a directory. Where there is none, nothing is made until `create_index`."""
     if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):

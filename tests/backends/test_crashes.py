@@ -78,7 +78,7 @@ def test_a_live_engine_keeps_its_lock_after_we_died_opening(tmp_path):
     (tmp_path / "laurus-dsl.journal").touch()
     engine = laurus.Index(str(tmp_path))
     with pytest.raises(UnavailableError, match="another program"):
-        connect(tmp_path)
+        connect(tmp_path, timeout=0.1)
     engine.close()
     connect(tmp_path).close()
 

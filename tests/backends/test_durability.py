@@ -49,7 +49,7 @@ def killed_after(directory, script):
 def test_a_kill_loses_no_finished_write(directory):
     with killed_after(directory, "index.put_documents(edition('new', 200)); print()"):  # noqa: SIM117
         with pytest.raises(UnavailableError, match="open in another laurus-dsl connection"):
-            connect(directory)
+            connect(directory, timeout=0.1)
     with connect(directory) as index:
         assert_whole(index, "new", 200)
 
@@ -98,17 +98,18 @@ else: print("no error")
 def test_another_programs_lock_is_never_broken(directory):
     engine = laurus.Index(str(directory))
     with pytest.raises(UnavailableError, match=r"another program.*delete .*engine\.lock"):
-        connect(directory)
+        connect(directory, timeout=0.1)
     assert (directory / "store" / "engine.lock").exists()
     engine.close()
     connect(directory).close()
 
 
 def test_deleting_our_lock_file_does_not_let_a_second_writer_in(directory):
-    with connect(directory):
+    with connect(directory) as index:
+        index.put_documents(edition("new", 1))
         (directory / "laurus-dsl.lock").unlink()
         with pytest.raises(UnavailableError, match="another program"):
-            connect(directory)
+            connect(directory, timeout=0.1)
 
 
 def test_a_forgotten_connection_commits_and_unlocks(directory):

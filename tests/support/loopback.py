@@ -74,7 +74,7 @@ class Servicer:
         return {"applied": len(request.documents)}
 
     def GetDocuments(self, request, context):
-        found = self.backend._read(lambda engine: engine.get_documents(request.id))
+        found = self.backend._read(0, lambda engine: engine.get_documents(request.id))
         return {"documents": [self._encoded(one, common_pb2.Document()) for one in found]}
 
     def DeleteDocuments(self, request, context):
@@ -107,7 +107,7 @@ class Servicer:
         return _fused(sides, _fusion(request.fusion))[offset : offset + limit]
 
     def _run(self, query, limit, offset):
-        rows = self.backend._read(lambda engine: engine.search(query, limit=limit, offset=offset))
+        rows = self.backend._read(0, lambda engine: engine.search(query, limit=limit, offset=offset))
         return [(row.id, row.score, row.document) for row in rows]
 
     def _field(self, request):

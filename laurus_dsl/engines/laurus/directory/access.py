@@ -51,9 +51,9 @@ class Access:
         self._view: View | None = None
         #: Whether the engine works on the real files, and whether it has `engine.lock` just now.
         self._in_place = self._claimed = False
-        #: The threads and scans that need the lock, and how many blocks have it in hand.
+        #: The threads and scans that need the lock, and the blocks that work with it.
         self._readers: set[object] = set()
-        self._busy = 0
+        self._keepers: set[object] = set()
         #: Whether the lock is held, and the engine is known to be up to date.
         self._ready = False
         self._next_look = self._checked_until = 0.0
@@ -70,7 +70,7 @@ class Access:
                 self._readers.add(threading.get_ident())
                 if self._ready:
                     return
-                if self.engine and not self._busy and self.lock.try_sharing():  # noqa: SIM102
+                if self.engine and not self._keepers and self.lock.try_sharing():  # noqa: SIM102
                     if self._stamp.is_untouched():
                         self._ready, self._checked_until = True, now + _UNCHANGED_SECONDS
                         return
@@ -89,7 +89,7 @@ class Access:
     def end_read(self, reader: object) -> None:
         with self._state:
             self._readers.discard(reader)
-            if self._busy or self.dirty:
+            if self._keepers or self.dirty:
                 return
             if self.lock.exclusive:
                 self._stop_writing()
@@ -100,12 +100,13 @@ class Access:
     @contextmanager
     def writing(self, before_waiting: Callable[[], object]) -> Iterator[None]:
         """Keep all other processes away. The index need not exist, but its directory must."""
-        with self._in_hand():
-            self.require_unclosed()
-            if not self.lock.exclusive:
-                before_waiting()
-                self.lock.give_way()
-                self._wait_for(self._try_writing)
+        with self._keeping_lock():
+            with self.turn:
+                self.require_unclosed()
+                if not self.lock.exclusive:
+                    before_waiting()
+                    self.lock.give_way()
+                    self._wait_for(self._try_writing)
             yield
 
     def generation(self) -> int:
@@ -113,7 +114,7 @@ class Access:
             # Upstream's tools know nothing of our lock, and may have come during this read.
             is_due = time.monotonic() > self._checked_until and not self.lock.exclusive
             if is_due and not self._stamp.is_untouched():
-                with self._in_hand():
+                with self.turn, self._keeping_lock():
                     if not self.lock.exclusive and not self._is_up_to_date():
                         self._wait_for(self._try_reading)
             return self.gate.writes
@@ -122,7 +123,7 @@ class Access:
         """The engine, once any schema change is over. Opens an index that has appeared."""
         if self._ready and (engine := self.engine):
             return engine
-        with self._in_hand():
+        with self.turn, self._keeping_lock():
             self.require_unclosed()
             if self.lock.exclusive:
                 return self.opened_in_place()
@@ -195,21 +196,21 @@ class Access:
             raise NoIndexError(f"There is no index in {self._location}. Create one first.")
 
     @contextmanager
-    def _in_hand(self) -> Iterator[None]:
-        """No other thread takes or releases the lock during this block."""
-        with self.turn:
-            try:
-                with self._state:
-                    self._busy += 1
-                yield
-            finally:
-                self._busy -= 1
-                self.end_read(None)
+    def _keeping_lock(self) -> Iterator[None]:
+        """No read that ends during this block lets the lock go."""
+        block = object()
+        try:
+            with self._state:
+                self._keepers.add(block)
+            yield
+        finally:
+            self._keepers.discard(block)
+            self.end_read(block)
 
     def _look_round(self) -> None:
         self.lock.give_way()
         if (view := self._view) and view.is_expired:
-            with self._in_hand():
+            with self.turn, self._keeping_lock():
                 if view is self._view and not self.lock.held:
                     self.stop()
         self._next_look = time.monotonic() + _LOOK_SECONDS

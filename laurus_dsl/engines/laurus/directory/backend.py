@@ -43,7 +43,7 @@ _BACKENDS: weakref.WeakSet[DirectoryBackend] = weakref.WeakSet()
 
 
 class DirectoryBackend:
-    """Reads overlap, between threads and processes. All else takes turns, and may close and reopen the engine."""
+    """Reads overlap. Everything else takes turns, and may close and reopen the engine."""
 
     takes_lists = False
 
@@ -53,7 +53,7 @@ class DirectoryBackend:
         self._directory = Directory(path.absolute())
         self._access = access = Access(self._directory, self.location, patience)
         self._gate, self._scans = access.gate, Scans(access)
-        self.turns = Turns(access.reading, self._writing, access.lock.is_awaited)
+        self.turns = Turns(access.reading, self._holding, access.lock.is_awaited)
         _BACKENDS.add(self)
         try:
             with failing_as(f"Cannot open {path}", UnavailableError):
@@ -114,7 +114,9 @@ class DirectoryBackend:
         )
 
     def get_documents(self, document_id: str) -> list[Document]:
-        found: list[Document] = self._read(LEXICAL, lambda engine: engine.get_documents(document_id))
+        found: list[Document] = self._read(
+            LEXICAL, lambda engine: engine.get_documents(document_id)
+        )
         return [restore(document, self._access.schema.repairs) for document in found]
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
@@ -213,7 +215,12 @@ class DirectoryBackend:
     def disown(self) -> None:
         self._access.disown()
 
-    def _writing(self) -> AbstractContextManager[object]:
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._access.turn, self._holding():
+            yield
+
+    def _holding(self) -> AbstractContextManager[object]:
         self._access.require_unclosed()
         if not self._access.dirty:
             self._access.require_index()
@@ -241,6 +248,7 @@ class DirectoryBackend:
                 access.opened_in_place()  # This replays a log that is not our own.
             if not access.numbered and directory.log.last_applied():
                 access.stop()
+                directory.lock.require_no_other_program()
                 with directory.log.continued_numbering():
                     access.opened_in_place()
             engine = access.opened_in_place()

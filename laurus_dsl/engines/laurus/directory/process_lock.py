@@ -24,13 +24,13 @@ if sys.platform == "win32":
     from filelock import lock_descriptor
     from filelock import unlock_descriptor as _unlock
 
-    def _try_lock(descriptor: int, exclusive: bool) -> bool:
+    def try_lock(descriptor: int, exclusive: bool) -> bool:
         return lock_descriptor(descriptor, blocking=False)  # Readers take turns too.
 
 else:
     import fcntl
 
-    def _try_lock(descriptor: int, exclusive: bool) -> bool:
+    def try_lock(descriptor: int, exclusive: bool) -> bool:
         try:
             fcntl.flock(descriptor, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -57,14 +57,14 @@ class ProcessLock:
 
     def try_sharing(self) -> bool:
         """Take a reader's lock on the file as it was last opened."""
-        self.held = self._descriptor is None or _try_lock(self._descriptor, False)
+        self.held = self._descriptor is None or try_lock(self._descriptor, False)
         return self.held
 
     def take(self, *, exclusive: bool) -> None:
         """Raises `HeldError`. A reader's lock is let go first, so another writer may get in."""
         self.close()  # The file may have been replaced.
         self._open()
-        if self._descriptor is not None and not _try_lock(self._descriptor, exclusive):
+        if self._descriptor is not None and not try_lock(self._descriptor, exclusive):
             raise HeldError(f"{self._directory} is open in another laurus-dsl connection")
         self.held, self.exclusive = True, exclusive
         if exclusive:
@@ -137,7 +137,7 @@ class ProcessLock:
             with suppress(OSError):
                 descriptor = os.open(self._directory, os.O_RDONLY)
                 stack.callback(os.close, descriptor)
-                if locked := _try_lock(descriptor, exclusive):
+                if locked := try_lock(descriptor, exclusive):
                     stack.callback(_unlock, descriptor)  # A forked child may have a copy.
             yield locked
 

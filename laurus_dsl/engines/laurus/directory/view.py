@@ -8,17 +8,24 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+from laurus_dsl.engines.laurus.directory.process_lock import try_lock
 
 #: Segments, which the engine writes once and then only reads or deletes.
 _IMMUTABLE = (".cfs", ".docs", ".flat", ".hnsw", ".ivf", ".f32")
 #: Cleaners of temporary files go by age, so an old view is made anew.
 _LIFETIME_SECONDS = 3600
+_PREFIX = "laurus-dsl-view-"
 
 
 class View:
     def __init__(self) -> None:
-        self._folder = tempfile.mkdtemp(prefix="laurus-dsl-view-")
+        _remove_orphans()
+        self._folder = tempfile.mkdtemp(prefix=_PREFIX)
+        self._in_use = _locked(self._folder)
         self._expiry = time.time() + _LIFETIME_SECONDS
         self.path = Path(self._folder, "index")
 
@@ -41,6 +48,29 @@ class View:
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+        if self._in_use is not None:
+            os.close(self._in_use)
+
+
+def _locked(folder: str) -> int | None:
+    """A descriptor that holds the folder's lock, if that can be had."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        if try_lock(descriptor, True):
+            return descriptor
+        os.close(descriptor)
+    return None
+
+
+@cache
+def _remove_orphans() -> None:
+    """Once in a process, remove the views of killed ones. A new view may not be locked yet."""
+    for folder in Path(tempfile.gettempdir()).glob(_PREFIX + "*/"):
+        with suppress(OSError):
+            is_old = folder.lstat().st_mtime < time.time() - 60
+            if is_old and (descriptor := _locked(str(folder))) is not None:
+                shutil.rmtree(folder, ignore_errors=True)
+                os.close(descriptor)
 
 
 def _mirror(source: str, target: str, copy_all: bool) -> None:
