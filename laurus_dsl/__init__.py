@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from laurus_dsl.compiler import Compiled as Compiled
     from laurus_dsl.compiler import Compiler as Compiler
+    from laurus_dsl.deadline import Deadline as Deadline
     from laurus_dsl.diagnostics import Diagnostic as Diagnostic
+    from laurus_dsl.errors import CancelledError as CancelledError
     from laurus_dsl.errors import DocumentError as DocumentError
     from laurus_dsl.errors import EngineError as EngineError
     from laurus_dsl.errors import LaurusError as LaurusError
     from laurus_dsl.errors import NoIndexError as NoIndexError
     from laurus_dsl.errors import QueryError as QueryError
     from laurus_dsl.errors import SchemaError as SchemaError
+    from laurus_dsl.errors import TimeLimitError as TimeLimitError
     from laurus_dsl.errors import UnavailableError as UnavailableError
     from laurus_dsl.errors import UsageError as UsageError
     from laurus_dsl.index.index import Index as Index
@@ -27,9 +30,10 @@ if TYPE_CHECKING:
 # Names load on first use, so that each command imports only the stages that it needs.
 _NAMES_BY_MODULE = {
     "compiler": "Compiled Compiler",
+    "deadline": "Deadline",
     "diagnostics": "Diagnostic",
     "errors": "DocumentError EngineError LaurusError NoIndexError QueryError SchemaError "
-    "UnavailableError UsageError",
+    "CancelledError TimeLimitError UnavailableError UsageError",
     "index.index": "Index",
     "index.opening": "connect",
     "index.results": "Hit Results",

@@ -18,16 +18,19 @@ from typing import Self
 
 from laurus_dsl.errors import CancelledError, TimeLimitError, UsageError
 
+DEFAULT_TIMEOUT = 30.0
 _ACTIVE: ContextVar[tuple[Deadline, ...]] = ContextVar("deadlines", default=())
 
 
 class Deadline:
     """Ends `seconds` after it is made, or when it is cancelled. One thread enters it at a time."""
 
-    __slots__ = ("_callbacks", "_enclosing", "_end", "cancelled", "seconds")
+    __slots__ = ("_callbacks", "_enclosing", "_end", "cancellable", "cancelled", "seconds")
 
-    def __init__(self, seconds: float = inf) -> None:
+    def __init__(self, seconds: float = inf, *, cancellable: bool = True) -> None:
         self.seconds = seconds
+        #: Whether calls must be made ready to be broken off, which costs some time.
+        self.cancellable = cancellable
         self.cancelled = False
         self._end = time.monotonic() + seconds
         self._callbacks: list[Callable[[], object]] = []
@@ -39,6 +42,17 @@ class Deadline:
 
     def __exit__(self, *exception: object) -> None:
         _ACTIVE.set(self._enclosing)
+
+    def over[T](self, items: Iterator[T]) -> Iterator[T]:
+        """`items`, each made within this deadline. A generator cannot itself stay in a block."""
+        while True:
+            with self:
+                check()
+                try:
+                    item = next(items)
+                except StopIteration:
+                    return
+            yield item
 
     def cancel(self) -> None:
         """Stop the work. Any thread may call this, before the block is entered too."""
@@ -68,6 +82,16 @@ def remaining(default: float = inf) -> float:
     """The seconds until the nearest time limit, or `default` where none is set."""
     end = min((deadline._end for deadline in _ACTIVE.get()), default=inf)
     return default if end == inf else max(end - time.monotonic(), 0.0)
+
+
+def time_limit(default: float) -> float:
+    """The whole length of the time limit that `remaining` counts down."""
+    nearest = min(_ACTIVE.get(), key=lambda deadline: deadline._end, default=None)
+    return default if nearest is None or nearest.seconds == inf else nearest.seconds
+
+
+def is_cancellable() -> bool:
+    return any(deadline.cancellable for deadline in _ACTIVE.get())
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT, require_seconds
 from laurus_dsl.display.problems import printable
 from laurus_dsl.display.progress import progress_bar
 from laurus_dsl.embedding import DEFAULT_MODEL, Embedder, extra_installed, load_model
@@ -47,12 +48,15 @@ _SECONDS_BETWEEN_DOWNLOADS = 3600
 _BATCH = 250
 
 
-def open_demo(embedders: Mapping[str, Embedder] | None = None) -> Index:
+def open_demo(
+    embedders: Mapping[str, Embedder] | None = None, timeout: float = DEFAULT_TIMEOUT
+) -> Index:
     """A private copy of the demo, which is deleted on closing."""
+    require_seconds(timeout)
     cache = user_cache_path("laurus-dsl", appauthor=False) / f"demo-{_VERSION}-{_data_version()}"
     try:
         built = _with_vectors(cache) or _built(cache / "plain", None)
-        return _private_copy(built, embedders)
+        return _private_copy(built, embedders, timeout)
     except OSError as error:
         raise UnavailableError(
             f"Cannot set up the demo in {error.filename or cache}: {error.strerror or error}. "
@@ -60,19 +64,19 @@ def open_demo(embedders: Mapping[str, Embedder] | None = None) -> Index:
         ) from None
 
 
-def _private_copy(built: Path, embedders: Mapping[str, Embedder] | None) -> Index:
+def _private_copy(built: Path, embedders: Mapping[str, Embedder] | None, timeout: float) -> Index:
     copy = Path(tempfile.mkdtemp(prefix="laurus-demo-"))
     remove = partial(shutil.rmtree, copy, ignore_errors=True)
     try:
         shutil.copytree(built, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        engine = open_directory(copy)
+        engine = open_directory(copy, timeout / 3)
     except BaseException as error:
         remove()
         if isinstance(error, LaurusError):
             raise UnavailableError(f"{error} Delete {built} to rebuild the demo.") from None
         raise
     engine.location = "demo"
-    return Index(engine, embedders, remove)
+    return Index(engine, embedders, remove, timeout)
 
 
 def _data_version() -> int:

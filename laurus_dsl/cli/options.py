@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
@@ -25,6 +26,13 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         default=[],
         metavar="FIELD=MODEL",
         help="embed text for this vector field on the client",
+    )
+    group.add_argument(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"how long a search may take (default {DEFAULT_TIMEOUT:g})",
     )
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
@@ -50,10 +58,10 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
     if args.demo:
         from laurus_dsl.demo import open_demo
 
-        return open_demo(embedders)
+        return open_demo(embedders, args.timeout)
     if endpoint:
-        return connect_server(endpoint, embedders=embedders)
-    return connect_directory(directory, embedders=embedders)
+        return connect_server(endpoint, embedders=embedders, timeout=args.timeout)
+    return connect_directory(directory, embedders=embedders, timeout=args.timeout)
 
 
 def optional_index(args: argparse.Namespace) -> Index | None:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from copy import replace
 from itertools import chain, islice
+from math import inf
 from typing import TYPE_CHECKING, Any, Unpack
 
 from laurus_dsl.compiler import Compiled, Compiler
+from laurus_dsl.deadline import Deadline, require_seconds
 from laurus_dsl.diagnostics import Diagnostic
 from laurus_dsl.errors import QueryError, UsageError
 from laurus_dsl.execute.rows import Row
@@ -68,28 +70,49 @@ class Index(Store):
         hits, run = self._answer(as_request(text, params, options), lambda run: list(_hits(run)))
         return Results(hits, run.diagnostics, run.more, run.compiled.query)
 
-    def count(self, text: Query = "*", *, params: Params = None) -> Count:
+    def count(
+        self, text: Query = "*", *, params: Params = None, timeout: float | None = None
+    ) -> Count:
         """How many documents match. A vector clause matches those that have a vector."""
-        (row,), run = self._answer(_counting(text, params, None), lambda run: list(run.start()))
+        (row,), run = self._answer(
+            _counting(text, params, None, timeout), lambda run: list(run.start())
+        )
         return Count(row.document["count"], run.diagnostics)
 
     def count_by(
-        self, field: str, text: Query = "*", *, params: Params = None, limit: int | None = 10
+        self,
+        field: str,
+        text: Query = "*",
+        *,
+        params: Params = None,
+        limit: int | None = 10,
+        timeout: float | None = None,
     ) -> ValueCounts:
         """The commonest stored values of `field` among the matches; all, if `limit` is None."""
         if limit is not None and limit < 0:
             raise UsageError("`limit` must be zero or more.")
-        rows, run = self._answer(_counting(text, params, field), lambda run: list(run.start()))
+        rows, run = self._answer(
+            _counting(text, params, field, timeout), lambda run: list(run.start())
+        )
         counts = {row.document["value"]: row.document["count"] for row in rows}
         missing = counts.pop(None, 0)
         values = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
         return ValueCounts(values[:limit], len(values), missing, run.diagnostics)
 
     def scan(
-        self, text: Query = "*", *, params: Params = None, sort: Names = None, fields: Names = None
+        self,
+        text: Query = "*",
+        *,
+        params: Params = None,
+        sort: Names = None,
+        fields: Names = None,
+        timeout: float | None = None,
     ) -> Scan:
-        """Every match, unscored. Memory stays flat unless they have to be sorted."""
-        request = as_request(text, params, {"sort": sort, "fields": fields})
+        """Every match, unscored. Memory stays flat unless they have to be sorted.
+
+        Its reader sets the pace, so only a `timeout` given here limits it.
+        """
+        request = as_request(text, params, {"sort": sort, "fields": fields, "timeout": timeout})
         request = replace(request, answer="all")
         diagnostics = list(self.compile(request).diagnostics)
 
@@ -98,9 +121,10 @@ class Index(Store):
             return chain(list(islice(found, 1)), found)
 
         def hits() -> Iterator[Hit]:
+            limit = self._deadline(request)
             found, run = self._answer(request, start)
             diagnostics[:], run.diagnostics = run.diagnostics, diagnostics
-            return found
+            return found if request.timeout is None else limit.over(found)
 
         return Scan(hits, diagnostics)
 
@@ -110,27 +134,37 @@ class Index(Store):
         """How the query is read and run, and how many documents each clause matches."""
         from laurus_dsl.index.explain import explain
 
-        self.refresh_schema()
-        run = self._run(as_request(text, params, options))
-        return explain(run.compiled, run)
+        request = as_request(text, params, options)
+        with self._deadline(request), self.engine.turns.reading():
+            self.refresh_schema()
+            run = self._run(request)
+            return explain(run.compiled, run)
 
     def why_empty(self, text: Query, *, params: Params = None) -> Diagnostic | None:
         """The clause that leaves a query without hits, or None if it has some."""
         from laurus_dsl.index.why_empty import why_empty
 
-        self.refresh_schema()
         request = as_request(text, params, {})
-        return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
+        with self._deadline(request), self.engine.turns.reading():
+            self.refresh_schema()
+            return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
 
     def _answer[T](self, request: Request, work: Callable[[Run[Any]], T]) -> tuple[T, Run[Any]]:
         """Do `work` again until neither the schema nor the documents changed under it."""
-        for attempt in range(_ATTEMPTS):
-            with self.engine.without_writes() if attempt else _ANY_TIME:
-                answer = work(run := self._run(request))
-                if run.reader.saw_one_state() and self.refresh_schema() is run.schema:
-                    return answer, run
+        with self._deadline(request), self.engine.turns.reading():
+            for attempt in range(_ATTEMPTS):
+                with self.engine.without_writes() if attempt else _ANY_TIME:
+                    answer = work(run := self._run(request))
+                    if run.reader.saw_one_state() and self.refresh_schema() is run.schema:
+                        return answer, run
         run.warn_incomplete("another client kept changing the index between its requests")
         return answer, run
+
+    def _deadline(self, request: Request) -> Deadline:
+        if request.timeout is None:
+            return Deadline(inf if request.answer == "all" else self.timeout, cancellable=False)
+        require_seconds(request.timeout)
+        return Deadline(request.timeout, cancellable=False)
 
     def _new_compiler(self, schema: Schema) -> Compiler:
         embedded = {*self.embedders, *self.remembered_models()}
@@ -146,9 +180,11 @@ def _may_be_stale(diagnostics: list[Diagnostic]) -> bool:
     return any(found.rule in _STALE_SCHEMA_RULES for found in diagnostics)
 
 
-def _counting(text: Query, params: Params, field: str | None) -> Request:
-    request = as_request(text, params, {})
-    return Request(request.text, request.params, answer="count", count_by=field)
+def _counting(text: Query, params: Params, field: str | None, timeout: float | None) -> Request:
+    request = as_request(text, params, {"timeout": timeout})
+    return Request(
+        request.text, request.params, answer="count", count_by=field, timeout=request.timeout
+    )
 
 
 def _hits(run: Run[Any]) -> Iterator[Hit]:

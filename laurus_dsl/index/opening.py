@@ -5,13 +5,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from laurus_dsl.deadline import require_seconds
+from laurus_dsl.deadline import DEFAULT_TIMEOUT, require_seconds
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.engines import open_directory, open_endpoint
 from laurus_dsl.errors import UsageError
 from laurus_dsl.index.index import Index
 
-DEFAULT_TIMEOUT = 30.0
 _URL = re.compile(r"\s*[A-Za-z][\w+.-]*://")
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\w:.]+\]):\d+")
 
@@ -42,7 +41,7 @@ def connect_server(
 ) -> Index:
     """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
     require_seconds(timeout)
-    return Index(open_endpoint(endpoint, timeout), embedders)
+    return Index(open_endpoint(endpoint, timeout), embedders, timeout=timeout)
 
 
 def connect_directory(
@@ -58,4 +57,4 @@ def connect_directory(
     directory = os.path.expanduser(path)
     if os.path.exists(directory) and not os.path.isdir(directory):
         raise UsageError(f"{directory} is a file, and an index is a directory.")
-    return Index(open_directory(Path(directory), timeout / 3), embedders)
+    return Index(open_directory(Path(directory), timeout / 3), embedders, timeout=timeout)

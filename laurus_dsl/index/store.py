@@ -4,13 +4,15 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from copy import replace
 from typing import Any, Self
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.embedding import Embedder, load_model, source_text
 from laurus_dsl.errors import DocumentError, NoIndexError, SchemaError, UsageError
-from laurus_dsl.execute.engine import Engine, Stats
+from laurus_dsl.execute.engine import Engine, Stats, Turns
 from laurus_dsl.execute.rows import Document
 from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
@@ -33,6 +35,23 @@ type _Batch = list[tuple[str, Document]]
 _EMBEDDING_BATCH = 256
 
 
+class _WritersTurn:
+    """Keeps other threads and other clients from writing between our checks and our write."""
+
+    def __init__(self, lock: threading.RLock, turns: Turns) -> None:
+        self._lock, self._turns = lock, turns
+        self._entered: list[ExitStack] = []
+
+    def __enter__(self) -> None:
+        with ExitStack() as stack:
+            stack.enter_context(self._lock)
+            stack.enter_context(self._turns.writing())
+            self._entered.append(stack.pop_all())
+
+    def __exit__(self, *exception: object) -> None:
+        self._entered.pop().close()
+
+
 class Store:
     """Safe to share between threads. Closing commits."""
 
@@ -41,14 +60,18 @@ class Store:
         engine: Engine,
         embedders: Mapping[str, Embedder] | None = None,
         after_closing: Callable[[], object] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
         self.engine = engine
+        #: How many seconds a search may take, unless it has a `timeout` of its own.
+        self.timeout = timeout
         self.embedders = dict(embedders or {})
         #: How many of our writes await a commit.
         self.uncommitted = 0
         self._schema: Schema | None = None
         self._remembered: dict[str, Embedder] = {}
-        self._writing = threading.RLock()
+        self._committing = threading.RLock()
+        self._writing = _WritersTurn(self._committing, engine.turns)
         self._fetching = threading.Lock()
         # Also runs at exit, so that a forgotten `close` leaves no lock behind.
         self._close_engine = weakref.finalize(self, _close_in, os.getpid(), engine, after_closing)
@@ -117,7 +140,7 @@ class Store:
         self, name: str, option: FieldOption, *, reindex: bool = False, dry_run: bool = False
     ) -> FieldChange:
         """Replace a field's whole option. Any change but `metadata_only` needs `reindex`."""
-        with self._writing:
+        with self._committing if dry_run else self._writing:
             field = _checked_field(self._schema_with(name), name, option)
             change = self.engine.update_field(field, dry_run=True)
             if dry_run:
@@ -154,14 +177,14 @@ class Store:
 
     def commit(self) -> None:
         """Make all writes durable, and visible to searches."""
-        with self._writing:
+        with self._committing:
             self.engine.commit()
             self.uncommitted = 0
 
     def close(self) -> None:
         if os.getpid() != self._process:
             return
-        with self._writing:
+        with self._committing:
             try:
                 if self.uncommitted and self._close_engine.alive:
                     self.commit()
@@ -211,7 +234,7 @@ class Store:
         return schema
 
     def _change_schema(self, change: Callable[[], object]) -> None:
-        with self._writing:
+        with self._committing:
             try:
                 # Some engines have to commit here, so all do.
                 if self.uncommitted:

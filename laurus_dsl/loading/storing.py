@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 
 #: After a crash, at most this many documents may or may not have been stored.
 COMMIT_EVERY = 50_000
+#: A load commits sooner for a client that waits, once it has had the index for this long.
+_TURN_SECONDS = 1.0
 _EMBEDDED_AT_ONCE = 250
 
 
 def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progress) -> None:
     embedding = bool(file.text_for_vectors)
-    sent = 0
+    sent, turn_ends = 0, time.monotonic() + _TURN_SECONDS
     try:
         with _deferred_interrupt() as interrupted:
             for run in file.runs(_EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
@@ -31,9 +34,10 @@ def store(index: Store, file: CheckedFile, report: LoadReport, progress: Progres
                     break
                 sent += len(run.documents)
                 (index.add_documents if run.are_chunks else index.put_documents)(run.documents)
-                if sent - report.stored >= COMMIT_EVERY:
+                is_awaited = time.monotonic() > turn_ends and index.engine.turns.is_awaited()
+                if is_awaited or sent - report.stored >= COMMIT_EVERY:
                     index.commit()
-                    report.stored = sent
+                    report.stored, turn_ends = sent, time.monotonic() + _TURN_SECONDS
             progress("Committing", sent, None)
             index.commit()
             report.stored = sent

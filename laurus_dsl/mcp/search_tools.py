@@ -42,6 +42,9 @@ type Fusion = Annotated[
 type Boosts = Annotated[
     JsonObject | None, Meta(description='Score factors by field: {"title": 2.0}')
 ]
+type _Timeout = Annotated[
+    float, Meta(ge=0, description="Seconds that the search may take; 0 for the server's default")
+]
 type _Count = Annotated[bool, Meta(description="Count every match, for an exact `total`")]
 
 _MOST_QUERIES = 50
@@ -89,6 +92,7 @@ def search(
     include_vectors: IncludeVectors = False,
     count: _Count = False,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
+    timeout: _Timeout = 0,
 ) -> Page:
     """Search the committed documents by words, values, place or meaning. get_schema has the fields.
 
@@ -113,6 +117,7 @@ def search(
     clause responsible.
     """
     request = read_request(query, limit, offset, fusion, field_boosts, params, sort, fields)
+    request = replace(request, timeout=timeout or None)
     return _page(index, request, include_vectors, count, max_chars)
 
 

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     fields: Names
     fusion: FusionOption
     field_boosts: Mapping[str, float] | None
+    timeout: float | None
 
 
 class Request(Struct, frozen=True):
@@ -38,6 +39,8 @@ class Request(Struct, frozen=True):
     #: One page of hits, every hit, or their number: in all, or for each value of `count_by`.
     answer: Literal["page", "all", "count"] = "page"
     count_by: str | None = None
+    #: Seconds, in the place of the connection's time limit.
+    timeout: float | None = None
 
 
 type Query = str | Template | Request

@@ -13,6 +13,7 @@ import msgspec
 
 from laurus_dsl.cli.query_options import read_boost, read_param
 from laurus_dsl.compiler import MAX_WINDOW
+from laurus_dsl.deadline import require_seconds
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.display.problems import suggestion
 from laurus_dsl.display.records import FORMATS
@@ -20,6 +21,7 @@ from laurus_dsl.display.summaries import print_table
 from laurus_dsl.errors import UsageError
 from laurus_dsl.plan.columns import field_named, names_in, read_sort
 from laurus_dsl.plan.fusion import read_fusion
+from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.parser import parse
 from laurus_shell import reads
 from laurus_shell.session import Session
@@ -33,6 +35,11 @@ def _limit(session: Session, text: str) -> int:
     if not (text.isdecimal() and len(text) < 10 and 0 < int(text) <= MAX_WINDOW):
         raise UsageError(f"The limit is a number from 1 to {MAX_WINDOW:,}; `\\export` has none.")
     return int(text)
+
+
+def _timeout(session: Session, text: str) -> float | None:
+    require_seconds(seconds := as_number(text))
+    return seconds
 
 
 def _sort(session: Session, text: str) -> str:
@@ -72,6 +79,7 @@ SETTINGS: dict[str, tuple[Callable[[Session, str], Any], str]] = {
     "boosts": (_boosts, "Weigh fields, such as title=2,body=0.5"),
     "format": (lambda _, text: _choice("format", text), ", ".join(FORMATS)),
     "timing": (lambda _, text: _choice("timing", text) == "on", "Show how long a query takes"),
+    "timeout": (_timeout, "Seconds that a search may take, such as 120"),
 }
 
 

@@ -38,6 +38,7 @@ class Settings:
     boosts: dict[str, float] = field(default_factory=dict)
     format: str = "table"
     timing: bool = False
+    timeout: float | None = None
 
 
 class Session:
@@ -90,9 +91,9 @@ class Session:
         if target == "demo":
             from laurus_dsl.demo import open_demo
 
-            index = open_demo(embedders)
+            index = open_demo(embedders, self.args.timeout)
         else:
-            index = connect(target, embedders=embedders)
+            index = connect(target, embedders=embedders, timeout=self.args.timeout)
         try:
             self.close()
         finally:
@@ -119,7 +120,7 @@ class Session:
     def request(self, text: str, offset: int = 0) -> Request:
         chosen = self.settings
         options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts
-        return Request(text, self.params, chosen.limit, offset, *options)
+        return Request(text, self.params, chosen.limit, offset, *options, timeout=chosen.timeout)
 
     def reply(self, text: str) -> None:
         """Say that a command is done, but not amid output that a program reads."""

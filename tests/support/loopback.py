@@ -107,7 +107,9 @@ class Servicer:
         return _fused(sides, _fusion(request.fusion))[offset : offset + limit]
 
     def _run(self, query, limit, offset):
-        rows = self.backend._read(0, lambda engine: engine.search(query, limit=limit, offset=offset))
+        rows = self.backend._read(
+            0, lambda engine: engine.search(query, limit=limit, offset=offset)
+        )
         return [(row.id, row.score, row.document) for row in rows]
 
     def _field(self, request):
@@ -133,7 +135,7 @@ class Servicer:
     def _encoded(self, document, message):
         fields = {name: value for name, value in document.items() if name != "_id"}
         for name, value in fields.items():
-            field = self.backend._schema.declared.get(name)
+            field = self.backend.get_schema().declared.get(name)
             if field and field.multi_valued and isinstance(value, list):
                 fields[name] = Several(field.kind, value)
         encode_document(fields, message)

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import batched
 
+from laurus_dsl import deadline
 from laurus_dsl.engines.laurus.backend import ALL
 from laurus_dsl.execute.rows import (
     Row,
@@ -37,7 +39,9 @@ class Cursor:
     def __iter__(self) -> Iterator[Row]:
         while page := self._next_page():
             yield from page
-        yield from self._rest or ()
+        for page in batched(self._rest or (), self._page_size, strict=False):
+            deadline.check()
+            yield from page
 
     def read_ahead(self) -> None:
         """Fetch the rest now, because the index is about to change."""

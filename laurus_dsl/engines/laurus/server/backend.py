@@ -63,6 +63,9 @@ from laurus_dsl.schema.types import FieldType
 
 # Building a vector index or embedding a batch can rightly take this long.
 _WRITE_SECONDS = 3600.0
+# A request of 4 MiB without vectors cannot.
+_BATCH_SECONDS = 120.0
+_BATCHES = ("PutDocuments", "AddDocuments", "DeleteDocuments")
 _LEAST_SCORE = 1e-37
 _ENTRY_OVERHEAD = 5  # A tag and a length.
 _WANTS_CONFIG = re.compile(r"(Analyzer|Embedder) '.*sets `type` or `params`")
@@ -281,7 +284,8 @@ class ServerBackend:
         return found[search.offset : end]
 
     def _send(self, name: str, request: Any, *, repeatable: bool = True) -> Any:
-        timeout = max(self._channel.timeout, _WRITE_SECONDS)
+        is_quick = name in _BATCHES and self._schema and not self._schema[1].vector_fields
+        timeout = max(self._channel.timeout, _BATCH_SECONDS if is_quick else _WRITE_SECONDS)
         with self._gate.writing():
             return self._channel.call(name, request, repeatable=repeatable, timeout=timeout)
 

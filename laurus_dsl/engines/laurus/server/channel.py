@@ -1,4 +1,8 @@
-"""One reused gRPC channel: addresses, deadlines, reconnecting, and errors in users' words."""
+"""One reused gRPC channel: addresses, deadlines, reconnecting, and errors in users' words.
+
+HTTP/2 keepalive stays off. A 0.13.2 server answers no ping while it commits, so a ping cannot tell
+it from a frozen one. Instead no write is sent until the server has answered, and every wait ends.
+"""
 
 import re
 import threading
@@ -12,13 +16,16 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc.experimental import ChannelOptions
 
+from laurus_dsl import deadline
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.engines.laurus.server.proto import document_pb2, health_pb2, index_pb2, search_pb2
+from laurus_dsl.engines.laurus.server.watchdog import Watchdog
 from laurus_dsl.errors import (
     EngineError,
     LaurusError,
     NoIndexError,
     SchemaError,
+    TimeLimitError,
     UnavailableError,
     UsageError,
 )
@@ -27,6 +34,8 @@ from laurus_dsl.errors import (
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 _ANSWER_SECONDS = 3.0
 _RECONNECT_SECONDS = 1.0
+# The server finds all the hits of a scan before it sends the first.
+_STREAM_SECONDS = 300.0
 # gRPC watches a connection from a thread that notices only this often that it should stop.
 _WATCH_SECONDS = 0.25
 _OPTIONS = (
@@ -117,22 +126,30 @@ class Channel:
     def call(
         self, name: str, request: Message, *, repeatable: bool = True, timeout: float | None = None
     ) -> Any:
-        """Send `request`. Only if it is `repeatable` is it sent again after a lost connection."""
+        """Send `request`. Only if it is `repeatable` is it sent again after a lost connection.
+
+        A write has a `timeout` of its own, and no deadline breaks it off.
+        """
         if self._closed:
             raise self._is_closed()
-        payload = self._payload(request)
-        stub, timeout = self._stubs[name], timeout or self.timeout
+        payload, stub = self._payload(request), self._stubs[name]
+
+        def send() -> Any:
+            return stub(payload, timeout=timeout) if timeout else self._read(stub, payload)
+
         try:
             if not repeatable:
                 self._await_server()
+            elif timeout:
+                self._require_answer()
             try:
-                return stub(payload, timeout=timeout)
+                return send()
             except grpc.RpcError as error:
                 if not (repeatable and _is_lost_connection(error)):
                     raise
                 self.drops += 1
                 self._await_server(error)
-                return stub(payload, timeout=timeout)
+                return send()
         except grpc.RpcError as error:
             raise self._translated(error, timeout, repeatable) from None
         except ValueError:
@@ -142,17 +159,18 @@ class Channel:
 
     def stream(self, name: str, request: Message) -> Iterator[Any]:
         """Send `request` now, and read the answers as they are wanted."""
-        # A stream has no deadline, since its reader sets the pace.
         self.call("Check", health_pb2.HealthCheckRequest())
         replies = self._stubs[name](self._payload(request))
 
         def read() -> Iterator[Any]:
+            watchdog = Watchdog(replies.cancel, max(self.timeout, _STREAM_SECONDS))
             try:
-                yield from replies
+                yield from watchdog.over(replies)
             except grpc.RpcError as error:
-                raise self._translated(error, self.timeout, repeatable=True) from None
-            finally:
-                replies.cancel()
+                if watchdog.has_fired:
+                    raise self._too_slow(deadline.time_limit(watchdog.seconds)) from None
+                deadline.check()
+                raise self._translated(error, None, repeatable=True) from None
 
         answers = read()
         return chain(list(islice(answers, 1)), answers)
@@ -186,6 +204,37 @@ class Channel:
             )
         return payload
 
+    def _read(self, stub: Any, payload: bytes) -> Any:
+        deadline.check()
+        seconds = deadline.remaining(self.timeout)
+        if not deadline.is_cancellable():
+            return stub(payload, timeout=seconds)
+        call = stub.future(payload, timeout=seconds)
+        try:
+            with deadline.on_cancel(call.cancel):
+                return call.result()
+        except grpc.FutureCancelledError:
+            deadline.check()
+            raise self._is_closed() from None
+        finally:
+            call.cancel()
+
+    def _require_answer(self) -> None:
+        seconds = max(self.timeout, _ANSWER_SECONDS)
+        try:
+            self._stubs["Check"](b"", timeout=seconds)
+        except grpc.RpcError as error:
+            if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise UnavailableError(
+                    f"{self.url} did not answer within {seconds:g} seconds, so the write was not "
+                    "sent. The server is frozen, or busy with a long commit."
+                ) from None
+            # The call itself meets any other fault, and knows what to do about it.
+            self.drops += _is_lost_connection(error)
+
+    def _too_slow(self, seconds: float) -> TimeLimitError:
+        return TimeLimitError(f"{self.url} did not answer within {seconds:g} seconds.")
+
     def _await_server(self, cause: grpc.RpcError | None = None) -> None:
         try:
             seconds = _RECONNECT_SECONDS if cause else _ANSWER_SECONDS
@@ -209,7 +258,9 @@ class Channel:
             cause = f"what answers is not a laurus server ({error.code().name})"
         return UnavailableError(f"Cannot reach {self.url}: {cause}. Is `laurus serve` running?")
 
-    def _translated(self, error: grpc.RpcError, timeout: float, repeatable: bool) -> LaurusError:
+    def _translated(
+        self, error: grpc.RpcError, timeout: float | None, repeatable: bool
+    ) -> LaurusError:
         code = error.code()
         details = " ".join((error.details() or code.name).split())
         if self._closed:
@@ -222,7 +273,7 @@ class Channel:
                 f"The connection to {self.url} was lost during a write, which may be partly done."
             )
         if code is grpc.StatusCode.DEADLINE_EXCEEDED:
-            return UnavailableError(f"{self.url} did not answer within {timeout:g} seconds.")
+            return self._too_slow(timeout or deadline.time_limit(self.timeout))
         if details.startswith("No index is open"):
             return NoIndexError(f"There is no index at {self.url}. Create one first.")
         if code is grpc.StatusCode.ALREADY_EXISTS:
