@@ -42,7 +42,6 @@ class Access:
         self._state = threading.RLock()
         self.engine: Engine = None
         self.schema = StoredSchema({"fields": {}})
-        self.may_hold_deleted = False
         #: Whether there are uncommitted writes.
         self.dirty = False
         #: Whether the open engine's log continues the numbering of earlier runs.
@@ -110,6 +109,8 @@ class Access:
             yield
 
     def generation(self) -> int:
+        if not self.engine:  # Opening one will change it.
+            return self.gate.writes
         with self.reading():
             # Upstream's tools know nothing of our lock, and may have come during this read.
             is_due = time.monotonic() > self._checked_until and not self.lock.exclusive
@@ -180,12 +181,6 @@ class Access:
         if self.engine:
             abandon(self.engine)
             self.engine = None
-
-    def has_ghosts(self, directory: Directory) -> bool:
-        """Look at the segments after a commit, which may have merged some."""
-        segments = directory.segments.listed()
-        self.may_hold_deleted = any(segment["has_deletions"] for segment in segments)
-        return any(not segment["doc_count"] for segment in segments)
 
     def require_unclosed(self) -> None:
         if self.closed:
@@ -306,7 +301,7 @@ class Access:
                         # then every search reads through them. A full disk may refuse this one.
                         with suppress(OSError, RuntimeError):
                             engine.commit()
-                    if self.has_ghosts(directory):
+                    if directory.segments.has_empty():
                         engine.close()
                     else:
                         self._in_place = self._claimed = in_place

@@ -67,14 +67,8 @@ class DirectoryBackend:
     def generation(self) -> int:
         return self._access.generation()
 
-    @property
-    def may_hold_deleted(self) -> bool:
-        return self._access.may_hold_deleted
-
-    @contextmanager
-    def without_writes(self) -> Iterator[None]:
-        with self._access.turn, self._access.reading():
-            yield
+    def without_writes(self) -> AbstractContextManager[object]:
+        return self._access.turn
 
     def search(self, search: Search, schema: StoredSchema) -> Sequence[Row]:
         def run(engine: Engine) -> Sequence[Row]:
@@ -142,7 +136,7 @@ class DirectoryBackend:
                     with self._abandoning_on_failure(), lock.committing():
                         access.engine.commit()
                     access.dirty = False
-                    if access.has_ghosts(self._directory):
+                    if self._directory.segments.has_empty():
                         access.start()
 
     def close(self) -> None:

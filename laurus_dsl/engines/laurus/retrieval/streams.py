@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from laurus_dsl.engines.laurus.backend import ALL
 from laurus_dsl.engines.laurus.defects import Defect
 from laurus_dsl.engines.laurus.lowering.search import Search, needs_rank_guard
 from laurus_dsl.engines.laurus.lowering.tree import is_flat
@@ -22,22 +23,30 @@ from laurus_dsl.execute.rows import (
     key_of,
     unseen,
 )
+from laurus_dsl.plan.post_filter import split
 from laurus_dsl.plan.steps import (
     FIRST_PAGE,
     FUSED,
     Action,
+    Filter,
+    Match,
+    Step,
 )
 from laurus_dsl.plan.tree import (
     NOTHING,
+    Bool,
+    Checked,
     Node,
+    unscored,
 )
+from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.retrieval.reader import Reader
     from laurus_dsl.execute.run import Run
 
 # One past each common page size, so that the same request shows whether more hits follow.
-TIERS = (FIRST_PAGE, 51, 201, 1_001, 4_001, 10_001, 50_000, 250_000)
+TIERS = (FIRST_PAGE, 51, 201, 1_001, 4_001, 10_001, 50_000, 250_000, ALL)
 _FLAT_TIERS = (201, 2_001)
 
 
@@ -61,6 +70,13 @@ class Fetch(Source, frozen=True):
             yield Action(words, (*guard, Defect.UNSTABLE_TIES))
 
     def rows(self, run: Run[Reader]) -> Iterator[Row]:
+        node, rows = self.node, self._rows(run)
+        if type(node) is Bool and node.filter and not (node.must or node.should):
+            # In some segments the engine lets a filter's score through.
+            return (Scored(row.id, 0.0, row.document) if row.score else row for row in rows)
+        return rows
+
+    def _rows(self, run: Run[Reader]) -> Iterator[Row]:
         node, reader, flat = self.node, run.reader, is_flat(self.node)
         # Fusion keeps the engine's own order of ties, so that its result and ours agree.
         by_id = not flat and self.first_page != FUSED
@@ -96,11 +112,24 @@ class Fetch(Source, frozen=True):
 
 
 def fetch_all(node: Node) -> Fetch:
-    return Fetch(node, TIERS[-1])
+    return Fetch(node, TIERS[-2])
+
+
+def fetch_steps(
+    match: Match, node: Node, schema: Schema, is_inexact: bool, check: Checked | None
+) -> list[Step]:
+    """The engine's hits for `node`, and the filters that make them exact."""
+    node = node if match.scored else unscored(node)
+    steps: list[Step] = [Fetch(node, match.first_page)]
+    if is_inexact:
+        main, rest = split(node, schema, fetch_all)
+        steps = [Fetch(main, match.first_page, widened=True), rest]
+    return [*steps, Filter(Bool(filter=[check]), [check])] if check else steps
 
 
 class CountHits(Source, frozen=True):
     node: Node
+    name: str
 
     def describe(self) -> Iterator[Action]:
         yield Action("Count the matches, by searching for the last one")
@@ -109,4 +138,4 @@ class CountHits(Source, frozen=True):
         reader = run.reader
         count = reader.backend.count(self.node, reader.schema)
         reader.reads.append((Search(NOTHING, 0), ()))  # So that earlier requests are checked.
-        yield Scored("", 0.0, {"count": count})
+        yield Scored("", 0.0, {self.name: count})
