@@ -1,5 +1,6 @@
 """Choose a subcommand, and turn its errors into a message and an exit code."""
 
+import atexit
 import gc
 import io
 import os
@@ -30,6 +31,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     # Imports and rows make many objects and no cycles, so collecting often only costs time.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     return exit_code_of(lambda: _dispatch(sys.argv[1:] if argv is None else argv))
 
 

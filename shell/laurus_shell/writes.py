@@ -25,7 +25,7 @@ def connect(session: Session, target: str | None = None) -> None:
 
 
 def _is_open(session: Session, target: str) -> bool:
-    """A directory can be open only once."""
+    """A second connection would have to wait for our own uncommitted writes."""
     path = os.path.realpath(os.path.expanduser(target))
     index = session.index
     return index is not None and os.path.isdir(path) and os.path.realpath(index.location) == path

@@ -66,9 +66,10 @@ class Tools:
             try:
                 for commits in (True, True, False):
                     (n,) = self.next_of("shell")
-                    put = f"put doc shell{n} {json.dumps(document('shell', n))}\n"
-                    for statement in (put, "commit\n")[: 1 + commits]:
-                        print(statement, file=process.stdin, flush=True)
+                    put = f"put doc shell{n} {json.dumps(document('shell', n))}"
+                    for statement in (put, "commit")[: 1 + commits]:
+                        # A script's statement runs once the next begins, so a silent one follows.
+                        print(statement, r"\set limit 10", sep="\n", file=process.stdin, flush=True)
                         assert process.stdout.readline()
                     self.stored["shell"] += 1
             finally:

@@ -25,7 +25,7 @@ from support.stored import SCHEMA, edition
 
 @pytest.mark.parametrize("kind", ENGINES)
 def test_every_way_to_search_has_a_time_limit(kind, tmp_path):
-    with serving(kind, tmp_path) as index:
+    with serving(kind, tmp_path) as target, connect(target) as index:
         index.create_index(SCHEMA)
         index.put_documents(edition("old", 20))
         index.commit()
@@ -34,8 +34,6 @@ def test_every_way_to_search_has_a_time_limit(kind, tmp_path):
                 call("title:old", timeout=1e-9)
         with pytest.raises(UsageError, match="timeout"):
             index.search("old", timeout=0)
-        with in_process(index) as client:
-            assert "time limit" in client.error("search", query="old", timeout=1e-9)
         hits = iter(index.scan(timeout=0.5))
         next(hits)
         time.sleep(0.5)
@@ -45,6 +43,9 @@ def test_every_way_to_search_has_a_time_limit(kind, tmp_path):
         with pytest.raises(TimeLimitError):
             index.count_by("title")
         assert index.count(timeout=60) == len(list(index.scan())) == 20
+        index.timeout = 60
+        with in_process(index) as client:
+            assert "time limit" in client.error("search", query="old", timeout=1e-9)
 
 
 def test_the_command_takes_a_time_limit(tmp_path, capsys):

@@ -27,7 +27,7 @@ class CacheFiles:
 
     def document_count(self) -> int:
         """Deleted documents included."""
-        return sum(segment["doc_count"] for segment in self._directory.segments.listed())
+        return self._directory.segments.document_count()
 
     def key(self) -> str:
         """Names the committed documents and their schema.

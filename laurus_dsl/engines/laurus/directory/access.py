@@ -17,7 +17,13 @@ from laurus_dsl.engines.laurus.directory.files import Directory
 from laurus_dsl.engines.laurus.directory.process_lock import ProcessLock
 from laurus_dsl.engines.laurus.directory.stamp import Stamp
 from laurus_dsl.engines.laurus.directory.view import View
-from laurus_dsl.engines.laurus.directory.wheel import Engine, abandon, close_when_idle, failing_as
+from laurus_dsl.engines.laurus.directory.wheel import (
+    Engine,
+    abandon,
+    close_later,
+    close_when_idle,
+    failing_as,
+)
 from laurus_dsl.engines.laurus.gate import Gate
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.errors import NoIndexError, UnavailableError, UsageError
@@ -26,6 +32,7 @@ from laurus_dsl.errors import NoIndexError, UnavailableError, UsageError
 _LOOK_SECONDS = 0.05
 #: No other program can open the index and commit to it within this time.
 _UNCHANGED_SECONDS = 0.001
+_LARGE_DOCUMENTS = 20_000
 _ALREADY_HELD = nullcontext()
 
 
@@ -47,6 +54,7 @@ class Access:
         #: Whether the open engine's log continues the numbering of earlier runs.
         self.numbered = False
         self.closed = False
+        self._is_large = False
         self._view: View | None = None
         #: Whether the engine works on the real files, and whether it has `engine.lock` just now.
         self._in_place = self._claimed = False
@@ -146,14 +154,14 @@ class Access:
         self.stop()
         self._start(in_place=True)
 
-    def stop(self) -> None:
+    def stop(self, close: Callable[[Engine], None] = close_when_idle) -> None:
         engine, self.engine = self.engine, None
         view, self._view = self._view, None
         claimed, self._claimed, self.numbered = self._claimed, False, False
         if view and not claimed:
             view.remove()  # First, or the engine would remove the lock of whoever has it now.
         if engine:
-            close_when_idle(engine)
+            (close_when_idle if claimed else close)(engine)
         if view and claimed:
             view.remove()
 
@@ -169,7 +177,7 @@ class Access:
         with self.turn, self._state:
             self.closed, self._ready, self.dirty = True, False, False
             try:
-                self.stop()
+                self.stop(close_later if self._is_large else close_when_idle)
             finally:
                 self.lock.close()
 
@@ -305,6 +313,7 @@ class Access:
                         engine.close()
                     else:
                         self._in_place = self._claimed = in_place
+                        self._is_large = directory.segments.document_count() > _LARGE_DOCUMENTS
                         self.schema, self.engine = schema, engine
         except BaseException:
             self.stop()

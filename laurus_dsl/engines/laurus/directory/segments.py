@@ -24,6 +24,10 @@ class Segments:
         segments: list[dict[str, Any]] = self._read_manifest().get("segments", [])
         return segments
 
+    def document_count(self) -> int:
+        """Deleted documents included."""
+        return sum(segment["doc_count"] for segment in self.listed())
+
     def has_empty(self) -> bool:
         """A commit that merges segments may leave one without documents."""
         return any(not segment["doc_count"] for segment in self.listed())

@@ -1,5 +1,6 @@
 """Calling the `laurus` wheel: its errors, and closing an engine that other threads are using."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,16 @@ def abandon(engine: Engine) -> None:
     import ctypes
 
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+
+
+def close_later(engine: Engine) -> None:
+    """Freeing a large engine is slow, and a program that is about to end need not wait for it."""
+    closer = threading.Timer(0.5, close_when_idle, [engine])
+    closer.daemon = True
+    try:
+        closer.start()
+    except PythonFinalizationError:
+        abandon(engine)
 
 
 def close_when_idle(engine: Engine) -> None:
