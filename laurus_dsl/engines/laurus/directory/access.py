@@ -101,7 +101,7 @@ class Access:
             if self.lock.exclusive:
                 self._stop_writing()
             if not self._readers:
-                self._ready = False
+                self._ready, self._checked_until = False, 0.0
                 self.lock.release()
 
     @contextmanager
@@ -117,16 +117,21 @@ class Access:
             yield
 
     def generation(self) -> int:
-        if not self.engine:  # Opening one will change it.
-            return self.gate.writes
-        with self.reading():
-            # Upstream's tools know nothing of our lock, and may have come during this read.
-            is_due = time.monotonic() > self._checked_until and not self.lock.exclusive
-            if is_due and not self._stamp.is_untouched():
-                with self.turn, self._keeping_lock():
-                    if not self.lock.exclusive and not self._is_up_to_date():
-                        self._wait_for(self._try_reading)
-            return self.gate.writes
+        # Without an engine there is nothing to check: opening one will change the number.
+        if self.engine and time.monotonic() > self._checked_until and not self.lock.exclusive:
+            with self.reading():
+                # Upstream's tools know nothing of our lock, and may have come during this read.
+                if not self._stamp.is_untouched():
+                    with self.turn, self._keeping_lock():
+                        if not self.lock.exclusive and not self._is_up_to_date():
+                            self._wait_for(self._try_reading)
+        return self.gate.writes
+
+    def current_schema(self) -> StoredSchema:
+        if not (self._ready and self.engine):
+            with self.reading():
+                self.opened()
+        return self.schema
 
     def opened(self) -> Engine:
         """The engine, once any schema change is over. Opens an index that has appeared."""
@@ -335,8 +340,9 @@ class Access:
                 f"A rebuild of {self._location} was interrupted. Open it once as a user who may "
                 "write to it."
             )
-        self._view = View()
-        self._view.mirror(self._directory.path, copy_all=not self._directory.is_at_rest())
+        is_at_rest = self._directory.is_at_rest()
+        self._view = View(in_memory=is_at_rest)
+        self._view.mirror(self._directory.path, copy_all=not is_at_rest)
         mirror = Directory(self._view.path)
         mirror.lock.belong_to(self.lock.inode)
         mirror.lock.clear_dead_engine()

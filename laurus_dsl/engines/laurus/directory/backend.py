@@ -95,9 +95,7 @@ class DirectoryBackend:
         return has_object(node, scored=not as_filter)
 
     def get_schema(self) -> StoredSchema:
-        with self._access.reading():
-            self._access.opened()
-            return self._access.schema
+        return self._access.current_schema()
 
     def stats(self) -> Stats:
         stats = self._read(0, lambda engine: engine.stats())

@@ -18,13 +18,16 @@ from laurus_dsl.engines.laurus.directory.process_lock import try_lock
 _IMMUTABLE = (".cfs", ".docs", ".flat", ".hnsw", ".ivf", ".f32")
 #: Cleaners of temporary files go by age, so an old view is made anew.
 _LIFETIME_SECONDS = 3600
+#: Files here cost nothing to sync and remove, which on a disk is most of the time of opening.
+_MEMORY = "/dev/shm"
 _PREFIX = "laurus-dsl-view-"
 
 
 class View:
-    def __init__(self) -> None:
-        _remove_orphans()
-        self._folder = tempfile.mkdtemp(prefix=_PREFIX)
+    def __init__(self, *, in_memory: bool = False) -> None:
+        parent = _MEMORY if in_memory and os.access(_MEMORY, os.W_OK) else tempfile.gettempdir()
+        _remove_orphans(parent)
+        self._folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
         self._in_use = _locked(self._folder)
         self._expiry = time.time() + _LIFETIME_SECONDS
         self.path = Path(self._folder, "index")
@@ -63,9 +66,9 @@ def _locked(folder: str) -> int | None:
 
 
 @cache
-def _remove_orphans() -> None:
+def _remove_orphans(parent: str) -> None:
     """Once in a process, remove the views of killed ones. A new view may not be locked yet."""
-    for folder in Path(tempfile.gettempdir()).glob(_PREFIX + "*/"):
+    for folder in Path(parent).glob(_PREFIX + "*/"):
         with suppress(OSError):
             is_old = folder.lstat().st_mtime < time.time() - 60
             if is_old and (descriptor := _locked(str(folder))) is not None:
