@@ -169,6 +169,7 @@ SECTIONS = {
         Command("\\unset", "SETTING", "Go back to a default", preferences.unset_setting),
         *map(_setting, ("limit", "sort", "fields", "fusion", "format")),
         _setting("boosts", "\\boost"),
+        _setting("timeout"),
         Command("\\timing", "[VALUE]", "Turn timing on or off", preferences.toggle_timing),
         Command(
             "\\param",
