@@ -92,6 +92,7 @@ def test_a_wait_can_be_cancelled(directory):
 
 def test_upstream_may_write_while_we_are_idle_and_keeps_its_lock(directory):
     with connect(directory, timeout=0.1) as index:
+        index.timeout = 60  # Only the wait is short.
         index.put_documents(edition("new", 20))
         with pytest.raises(Exception, match="already locked"):
             laurus.Index(str(directory))

@@ -1,5 +1,6 @@
 """Time limits and cancelling, on a directory and on a real server that is frozen."""
 
+import os
 import signal
 import sys
 import threading
@@ -58,6 +59,7 @@ def test_the_command_takes_a_time_limit(tmp_path, capsys):
 @contextmanager
 def frozen(server):
     server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)  # Until it has stopped, it may still answer.
     try:
         yield
     finally:
