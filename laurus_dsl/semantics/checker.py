@@ -47,8 +47,7 @@ def check(
     checker = _Checker(query.text, params)
     checker.schema, checker.field_boosts, checker.embeddable = schema, field_boosts, embeddable
     checker.dropped, checker.is_sentence = [], len(query.chains) > LONGEST_FORMULA
-    chains = _without_repeats(query) if checker.is_sentence else query.chains
-    root = checker.read_list(chains, query, None, 1.0)
+    root = checker.read_list(query.chains, query, None, 1.0)
     if root is None:
         checker.refuse_empty(query)
         root = q.Unknown(query.start, query.end)
@@ -72,15 +71,6 @@ def check(
     # A group's field is looked up for each clause in it, and may be refused each time.
     found = sorted(dict.fromkeys(found), key=lambda each: each.severity != "error")
     return typed, sorted(found[:_MAX_DIAGNOSTICS], key=lambda each: each.span)
-
-
-def _without_repeats(sentence: tree.Query) -> list[tree.Chain]:
-    """A word that a sentence repeats counts once, as it does in a parameter."""
-    kept: dict[object, tree.Chain] = {}
-    for chain in sentence.chains:
-        typed = sentence.text[chain.start : chain.end]
-        kept.setdefault(typed if typed.isalnum() else chain.start, chain)
-    return list(kept.values())
 
 
 def _listed(text: str, spans: Sequence[Span]) -> str:
@@ -194,7 +184,7 @@ class _Checker(Context):
         return boosted
 
     def read_fielded(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
-        name = token.text[:-1].rstrip()
+        name = tree.name_in(token)
         field = self.schema.queryable.get(name) if self.schema else None
         if field is None:
             if name == fields.EXISTS:
@@ -216,7 +206,7 @@ class _Checker(Context):
 
     def read_label(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
         """`Examples: troff` in a sentence, as two words."""
-        name = token.text[:-1].rstrip()
+        name = tree.name_in(token)
         message = f"There is no field {quoted(name)}, so it is searched for as a word"
         self.warn("label-as-word", token.span, message)
         word = tree.Word(token.start, token.end, "WORD", name)
@@ -230,7 +220,7 @@ class _Checker(Context):
             if value.text in ("*", "*:*") and clause.fuzz is None:
                 return q.Everything(clause.start, clause.end)
             if schema is not None:
-                fields.refuse_disguised_field(schema, value, clause, self.text)
+                fields.check_disguised_field(schema, value, clause, self)
         if schema is None:
             return self.read_on(fields.assumed_field("", value), clause)
         searched: Sequence[Field] = schema.searched_by_default

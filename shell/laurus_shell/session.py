@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from laurus_dsl.cli.options import DEFAULT_DIRECTORY
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_synonyms
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
@@ -36,6 +36,7 @@ class Settings:
     fields: list[str] | None = None
     fusion: str | None = None
     boosts: dict[str, float] = field(default_factory=dict)
+    ranking: str | None = None
     format: str = "table"
     timing: bool = False
     timeout: float | None = None
@@ -93,7 +94,9 @@ class Session:
 
             index = open_demo(embedders, self.args.timeout)
         else:
+            synonyms = named_synonyms(self.args)
             index = connect(target, embedders=embedders, timeout=self.args.timeout)
+            index.use_synonyms(synonyms)
         try:
             self.close()
         finally:
@@ -119,7 +122,7 @@ class Session:
 
     def request(self, text: str, offset: int = 0) -> Request:
         chosen = self.settings
-        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts
+        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts, chosen.ranking
         return Request(text, self.params, chosen.limit, offset, *options, timeout=chosen.timeout)
 
     def reply(self, text: str) -> None:
