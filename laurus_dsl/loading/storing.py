@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 #: After a crash, at most this many documents may or may not have been stored.
 COMMIT_EVERY = 50_000
+#: A load commits sooner for a client that waits, once it has had the index for this long.
+_TURN_SECONDS = 1.0
 EMBEDDED_AT_ONCE = 250
 
 
@@ -25,7 +28,7 @@ def store(
     index: Store, rows: CheckedRows, schema: Schema, report: LoadReport, progress: Progress
 ) -> None:
     embedding = bool(rows.text_for_vectors)
-    sent = 0
+    sent, turn_ends = 0, time.monotonic() + _TURN_SECONDS
     try:
         with deferred_interrupt() as interrupted:
             for run in rows.runs(EMBEDDED_AT_ONCE if embedding else BATCH_ROWS):
@@ -34,9 +37,10 @@ def store(
                     break
                 sent += len(run.documents)
                 index.write_validated(run.documents, schema, add=run.are_chunks)
-                if sent - report.stored >= COMMIT_EVERY:
+                is_awaited = time.monotonic() > turn_ends and index.engine.turns.is_awaited()
+                if is_awaited or sent - report.stored >= COMMIT_EVERY:
                     index.commit()
-                    report.stored = sent
+                    report.stored, turn_ends = sent, time.monotonic() + _TURN_SECONDS
             progress("Committing", sent, None)
             index.commit()
             report.stored = sent

@@ -49,6 +49,9 @@ type Ranking = Annotated[
 type Boosts = Annotated[
     JsonObject | None, Meta(description='Score factors by field: {"title": 2.0}')
 ]
+type _Timeout = Annotated[
+    float, Meta(ge=0, description="Seconds that the search may take; 0 for the server's default")
+]
 type _Count = Annotated[bool, Meta(description="Count every match, for an exact `total`")]
 
 _MOST_QUERIES = 50
@@ -100,6 +103,7 @@ def search(
     count: _Count = False,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
     ranking: Ranking = None,
+    timeout: _Timeout = 0,
 ) -> Page:
     """Search the committed documents by words, values, place or meaning. get_schema has the fields.
 
@@ -127,9 +131,8 @@ def search(
     clause responsible.
     """
     request = read_request(query, limit, offset, fusion, field_boosts, params, sort, fields)
-    return _page(
-        index, replace(request, ranking=ranking or None), include_vectors, count, max_chars
-    )
+    request = replace(request, ranking=ranking or None, timeout=timeout or None)
+    return _page(index, request, include_vectors, count, max_chars)
 
 
 @tool(READS, "Batch search failed")

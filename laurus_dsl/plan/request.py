@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     fields: Names
     fusion: FusionOption
     field_boosts: Mapping[str, float] | None
+    timeout: float | None
     ranking: str | None
 
 
@@ -44,6 +45,8 @@ class Request(Struct, frozen=True):
     #: or the number of rows: in all, or for each value of `count_by`.
     answer: Literal["page", "table", "all", "count"] = "page"
     count_by: str | None = None
+    #: Seconds, in the place of the connection's time limit.
+    timeout: float | None = None
 
 
 type Query = str | Template | Request

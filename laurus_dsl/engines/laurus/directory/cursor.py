@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import batched
 
+from laurus_dsl import deadline
 from laurus_dsl.engines.laurus.backend import ALL
 from laurus_dsl.execute.rows import (
     Row,
@@ -16,7 +18,8 @@ class Cursor:
 
     It is unsound after a commit, and once merged segments make pages overlap (`shuffled-pages`).
     The engine's first n hits are always the same n, so a page that repeats nothing has skipped
-    nothing. `turn` keeps commits away while a page is fetched.
+    nothing. `turn` keeps our commits away while a page is fetched. `on_fetched` is called once the
+    index is no longer needed.
     """
 
     def __init__(
@@ -24,17 +27,21 @@ class Cursor:
         fetch: Callable[[int, int], Sequence[Row]],
         page_size: int,
         turn: AbstractContextManager[object],
+        on_fetched: Callable[[Cursor], object],
     ) -> None:
         self._fetch = fetch
         self._page_size = page_size
         self._turn = turn
+        self._on_fetched = on_fetched
         self._seen: Counter[int] = Counter()
         self._rest: Sequence[Row] | None = None
 
     def __iter__(self) -> Iterator[Row]:
         while page := self._next_page():
             yield from page
-        yield from self._rest or ()
+        for page in batched(self._rest or (), self._page_size, strict=False):
+            deadline.check()
+            yield from page
 
     def read_ahead(self) -> None:
         """Fetch the rest now, because the index is about to change."""
@@ -45,7 +52,11 @@ class Cursor:
                     self._seen[key] -= 1
                 else:
                     rest.append(row)
-            self._rest = rest
+            self._finish(rest)
+
+    def _finish(self, rest: Sequence[Row]) -> None:
+        self._rest = rest
+        self._on_fetched(self)
 
     def _next_page(self) -> Sequence[Row]:
         with self._turn:
@@ -56,7 +67,7 @@ class Cursor:
             size = max(self._page_size, offset // 8)
             page = self._fetch(size, offset)
             if len(page) < size and not offset:
-                self._rest = ()
+                self._finish(())
                 return page
             keys = [hash(key_of(row)) for row in page]
             if not self._seen.keys().isdisjoint(keys):
@@ -64,5 +75,5 @@ class Cursor:
                 return ()
             self._seen.update(keys)
             if len(page) < size:
-                self._rest = ()
+                self._finish(())
             return page
