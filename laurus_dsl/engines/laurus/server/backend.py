@@ -75,7 +75,6 @@ _CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
 class ServerBackend:
     generation = None
     turns = Turns()
-    may_hold_deleted = True
     takes_lists = True
 
     def __init__(self, endpoint: str, timeout: float) -> None:
