@@ -39,7 +39,7 @@ class LaurusEngine(LaurusDialect):
         self.backend, self._shares = backend, Shares()
         self.location = backend.location
         self.without_writes, self.get_schema = backend.without_writes, backend.get_schema
-        self.get_documents = backend.get_documents
+        self.get_documents, self.turns = backend.get_documents, backend.turns
         # Only where every write can be seen is a cache never stale.
         self.has_cache = backend.generation is not None
         self.cache = (

@@ -1,11 +1,12 @@
 """When the column cache is built, updated, saved and thrown away."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from laurus_dsl.deadline import Deadline
 from laurus_dsl.engines.laurus.backend import Backend
 from laurus_dsl.engines.laurus.cache.coverage import Gain
 from laurus_dsl.engines.laurus.cache.files import CacheFiles
@@ -53,9 +54,10 @@ class ColumnCache:
         """The committed documents, if they are at hand or worth getting."""
         if (current := self._current) and current[0] == self._backend.generation:
             return current[1]
-        with self._backend.without_writes():
+        with self._backend.without_writes(), self._backend.turns.reading():
             if self._uncommitted:
                 return None
+            generation = self._backend.generation
             try:
                 self._catch_up()
                 if self._columns is None:
@@ -63,7 +65,7 @@ class ColumnCache:
             except OSError:  # The index's files cannot be listed, so there is no key.
                 self._drop()
             if self._columns is not None:
-                self._current = self._backend.generation, self._columns
+                self._current = generation, self._columns
             return self._columns
 
     @contextmanager
@@ -78,14 +80,28 @@ class ColumnCache:
                 # Looking up one id costs as much as scanning many documents.
                 if len(self._written) > 100 + len(self._columns) // 10:
                     self._drop()
-            yield
+            with self._dropping_on_failure():
+                yield
 
     def commit(self) -> None:
-        with self._backend.without_writes():
-            self._backend.commit()
-            if self._uncommitted and self._columns is not None:
-                self._key = self._files.key()
+        backend = self._backend
+        with backend.without_writes(), self._dropping_on_failure():
+            needs_key = self._uncommitted and self._columns is not None
+            # No other process may commit before we have the key.
+            with backend.turns.writing() if needs_key else nullcontext():
+                backend.commit()
+                if needs_key:
+                    self._key = self._files.key()
             self._uncommitted = False
+
+    @contextmanager
+    def _dropping_on_failure(self) -> Iterator[None]:
+        """A failed write lets other processes in, whose writes are not among `_written`."""
+        try:
+            yield
+        except BaseException:
+            self._drop()
+            raise
 
     @contextmanager
     def changing_schema(self) -> Iterator[None]:
@@ -97,8 +113,10 @@ class ColumnCache:
     def close(self) -> None:
         """Save what has been learned since the columns were built or loaded."""
         with self._backend.without_writes():
-            with suppress(OSError, LaurusError):
+            with suppress(OSError, LaurusError), ExitStack() as stack:
                 if self._columns is not None and not self._uncommitted:
+                    with Deadline(0):  # Saving is not worth a wait.
+                        stack.enter_context(self._backend.turns.reading())
                     self._catch_up()
                     if self._columns is not None:
                         self._columns.save(self._files, self._key)
