@@ -86,13 +86,11 @@ def _for_field(field: Field, sample: list[Hit]) -> Iterator[Example]:
         lat, lon = (value["lat"], value["lon"]) if value else (35.55, 139.78)
         yield f"{name}:geo_distance({lat:.3f}, {lon:.3f}, 50km)", "Near a latitude and longitude"
         yield f"{name}:geo_bbox(30, 129, 46, 146)", "In a box: south, west, north, east"
-        if field.stored:
-            yield f"{name}:geo_nearest({lat:.3f}, {lon:.3f}, 5)", "The 5 nearest to a place"
+        yield f"{name}:geo_nearest({lat:.3f}, {lon:.3f}, 5)", "The 5 nearest to a place"
     elif field.kind == FieldType.GEO3D:
-        if field.stored:
-            yield f"{name}:geo3d_altitude(0m, 3km)", "In a band of altitude"
         yield f"{name}:geo3d_distance({like}, 100km)", "Near another document"
         yield f"{name}:geo3d_nearest(wgs84(35.55, 139.78), 5)", "The 5 nearest to a place"
+        yield f"{name}:geo3d_altitude(*, 10km)", "In a band of altitude; `*` leaves a side open"
 
 
 def _for_text(field: Field, value: str) -> Iterator[Example]:

@@ -144,8 +144,9 @@ def test_every_query_in_the_syntax_guide_compiles(books):
     queries = [text for text in re.findall(r"`([^`]+)`", guide) if text != "params"]
     assert len(queries) > 20
     compiler = Compiler(Schema(books.json("get_schema")), ["embedding"])
+    area = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [0, 1]]]}
     for query in queries:
-        assert compiler.compile(query, {"text": "x"}).diagnostics == [], query
+        assert compiler.compile(query, {"text": "x", "area": area}).diagnostics == [], query
 
 
 def examples_of(client):
