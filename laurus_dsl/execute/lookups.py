@@ -72,7 +72,8 @@ def _nearest_sphere(run: Run[Any], clause: q.Nearest, among: q.Node) -> q.Node:
     def sphere(radius: float) -> q.Within:
         return q.Within(*span, field, centre, radius)
 
-    for region in (*map(sphere, _FIRST_RADII), q.Exists(*span, field)):
+    regions: list[q.Node] = [*map(sphere, _FIRST_RADII), q.Exists(*span, field)]
+    for region in regions:
         candidates = q.Bool(*span, [among, region])
         rows = list(run.rows(candidates, NearestFirst([sphere(0)], count + 1)))
         if len(rows) > count:
