@@ -4,6 +4,7 @@ import argparse
 from importlib.util import find_spec
 
 from laurus_dsl.cli.lint_options import Setup, add_lint_options
+from laurus_dsl.cli.streams import claim_standard_output
 from laurus_dsl.errors import UsageError
 
 
@@ -17,5 +18,6 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("The language server needs an extra: pip install 'laurus-dsl[lsp]'.")
     from laurus_dsl.lsp.server import create_server
 
-    create_server(lambda path: Setup(args).linter(path)).start_io()
-    return 0
+    server = create_server(lambda path: Setup(args).linter(path))
+    server.start_io(stdout=claim_standard_output())
+    return server.exit_code

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from laurus_dsl.diagnostics import Span
 from laurus_dsl.editor.completion import complete
@@ -53,6 +53,9 @@ class QueryServer(LanguageServer):
         self._documents: dict[str, Document] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._complaint = ""
+        self.was_shut_down = False
+        #: pygls works this out too, but `start_io` does not pass it on.
+        self.exit_code = 0
 
     def opened(self, uri: str) -> _Opened:
         text = self.workspace.get_text_document(uri).source
@@ -65,7 +68,7 @@ class QueryServer(LanguageServer):
 
     def _new_linter(self, uri: str) -> Linter:
         try:
-            linter = self._linter_for(to_fs_path(uri) or "-")
+            linter = self._linter_for(_path_of(uri))
         except LaurusError as error:
             linter = Linter()
             if self._complaint != str(error):
@@ -101,9 +104,21 @@ class QueryServer(LanguageServer):
         self._documents.pop(uri, None)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
+    def stop_publishing(self) -> None:
+        for uri in list(self._timers):
+            self._cancel(uri)
+
     def _cancel(self, uri: str) -> None:
         if timer := self._timers.pop(uri, None):
             timer.cancel()
+
+
+def _path_of(uri: str) -> str:
+    """An unsaved buffer, or a file on another host, is configured as standard input is."""
+    try:
+        return str(Path.from_uri(uri))
+    except ValueError:
+        return "-"
 
 
 def _diagnostic(document: Document, finding: Finding) -> types.Diagnostic:
@@ -126,6 +141,15 @@ def _initialized(ls: QueryServer, _: types.InitializedParams) -> None:
         method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
         registration = types.Registration("laurus-dsl-schemas", method, options)
         ls.client_register_capability(types.RegistrationParams([registration]))
+
+
+def _shutdown(ls: QueryServer, _: None) -> None:
+    ls.was_shut_down = True
+    ls.stop_publishing()
+
+
+def _exit(ls: QueryServer, _: None) -> None:
+    ls.exit_code = 0 if ls.was_shut_down else 1
 
 
 def _did_open(ls: QueryServer, params: types.DidOpenTextDocumentParams) -> None:
@@ -247,6 +271,8 @@ def create_server(linter_for: Callable[[str], Linter]) -> QueryServer:
     kinds = [types.CodeActionKind.QuickFix, _FIX_ALL]
     for method, handler, options in (
         (types.INITIALIZED, _initialized, None),
+        (types.SHUTDOWN, _shutdown, None),
+        (types.EXIT, _exit, None),
         (types.TEXT_DOCUMENT_DID_OPEN, _did_open, None),
         (types.TEXT_DOCUMENT_DID_CHANGE, _did_change, None),
         (types.TEXT_DOCUMENT_DID_CLOSE, _did_close, None),

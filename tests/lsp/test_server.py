@@ -130,3 +130,18 @@ def test_colours_after_an_edit_are_those_of_a_file_just_opened(editor):
     after = colours()
     editor.open(editor.text)
     assert before != after == colours()
+
+
+@pytest.mark.parametrize("host", ["", "localhost"])
+def test_a_file_finds_its_configuration_whether_or_not_its_uri_names_the_host(editor, host):
+    folder = editor.directory / f"my queries é{host}"
+    folder.mkdir()
+    (folder / "pyproject.toml").write_text('[tool.laurus-dsl]\nignore = ["single-quotes"]')
+    assert editor.open("'rust'", host=host) == [("single-quotes", 0, 0, 0, 6)]
+    assert editor.open("'rust'", folder, host) == []
+
+
+def test_exit_without_shutdown_is_a_failure(tmp_path):
+    with editing(tmp_path, shutdown=False) as editor:
+        pass
+    assert editor.client.outcome == (1, b"")

@@ -13,10 +13,15 @@ from .programs import DSL
 SCHEMA = Path(__file__).parents[2] / "examples/schemas/articles.toml"
 
 
+class Client(LanguageClient):
+    async def server_exit(self, server):
+        self.outcome = server.returncode, await server.stderr.read()
+
+
 class Editor:
     def __init__(self, directory, runner):
         self.directory, self.runner, self.count = directory, runner, 0
-        self.client = client = LanguageClient("tests", "1")
+        self.client = client = Client("tests", "1")
         self.published, self.messages = asyncio.Queue(), []
         client.feature(t.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda p: self.published.put_nowait(p))
         client.feature(t.WINDOW_SHOW_MESSAGE)(lambda p: self.messages.append(p.message))
@@ -35,10 +40,11 @@ class Editor:
             pass
         return [(each.code, *corners(each.range)) for each in found.diagnostics]
 
-    def open(self, text, folder="."):
+    def open(self, text, folder=".", host=""):
         self.count += 1
         self.text = text
-        self.file = t.TextDocumentIdentifier((self.directory / folder / f"{self.count}").as_uri())
+        uri = (self.directory / folder / f"{self.count}").as_uri()
+        self.file = t.TextDocumentIdentifier(uri.replace("file://", f"file://{host}"))
         item = t.TextDocumentItem(self.file.uri, "laurus", 1, text)
         self.client.text_document_did_open(t.DidOpenTextDocumentParams(item))
         return self.diagnostics()
@@ -71,13 +77,15 @@ def corners(where):
 
 
 @contextmanager
-def editing(directory):
+def editing(directory, *, shutdown=True):
     """An editor on `directory`, which is configured with the example schema."""
     shutil.copy(SCHEMA, directory)
     (directory / "pyproject.toml").write_text('[tool.laurus-dsl]\nschema = "articles.toml"')
     with asyncio.Runner() as runner:
         editor = Editor(directory, runner)
         yield editor
-        editor.wait(editor.client.shutdown_async, None)
+        if shutdown:
+            editor.wait(editor.client.shutdown_async, None)
         editor.client.exit(None)
         editor.wait(editor.client.stop)
+        assert editor.client.outcome == (0 if shutdown else 1, b"")
