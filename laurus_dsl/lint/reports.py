@@ -89,9 +89,11 @@ def _sarif(findings: Findings, out: TextIO) -> None:
     rules = [
         {
             "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.explanation},
-            "help": {"text": f"{rule.explanation}\nReported: {rule.bad}\nInstead: {rule.good}"},
+            "shortDescription": _sarif_message(rule.summary),
+            "fullDescription": _sarif_message(rule.explanation),
+            "help": _sarif_message(
+                f"{rule.explanation}\nReported: {rule.bad}\nInstead: {rule.good}"
+            ),
             "defaultConfiguration": {"level": rule.severity},
         }
         for rule in RULES.values()
@@ -104,6 +106,11 @@ def _sarif(findings: Findings, out: TextIO) -> None:
     )
     _write_list((_sarif_result(*each) for each in findings), out)
     out.write("}]}\n")
+
+
+def _sarif_message(text: str) -> dict[str, str]:
+    """SARIF reads `{0}` as a placeholder and `[a](b)` as a link. Only the first has an escape."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _sarif_result(name: str, finding: Finding) -> dict[str, Any]:
@@ -120,7 +127,7 @@ def _sarif_result(name: str, finding: Finding) -> dict[str, Any]:
     return {
         "ruleId": finding.diagnostic.rule,
         "level": finding.diagnostic.severity,
-        "message": {"text": full_message(finding.diagnostic)},
+        "message": _sarif_message(full_message(finding.diagnostic)),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
 

@@ -137,6 +137,18 @@ def test_sarif(run):
     assert result.rule_id in {rule.id for rule in log.tool.driver.rules}
 
 
+def test_sarif_messages_hold_no_placeholder_or_link(run):
+    write("a.txt", '"{0} [a](b)" "{0} [a](b)"')
+    (log,) = Sarif.model_validate_json(run("check", "a.txt", "--format", "sarif")[1]).runs
+    found = json.loads(run("check", "a.txt", "--format", "json")[1])
+    plain = [" ".join((f"{each['message']}.", *each["hints"])) for each in found]
+    assert "{0}" in "".join(plain) and "](" in "".join(plain)
+    # Python's format strings have the same placeholders and escapes.
+    shown = [result.message.text.format() for result in log.results]
+    assert shown == [text.replace("](", "] (") for text in plain]
+    assert any("{" in rule.help.text.format() for rule in log.tool.driver.rules)
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
