@@ -1,5 +1,6 @@
 """The one record in which every stage reports a problem with a query."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -7,6 +8,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 Severity = Literal["error", "warning"]
+_LONGEST_WORD, _LONGEST_LINE, _LONGEST_MESSAGE = 240, 700, 1_800
+_MOST_LINES = 30
 
 
 class Span(NamedTuple):
@@ -73,6 +76,22 @@ def quoted(text: str, limit: int = 60) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
     return f"`{text}`"
+
+
+def abridged(message: str) -> str:
+    """A message of bounded length, whatever input it echoes.
+
+    An overlong word, line or whole loses its middle, so the cause at either end stays.
+    """
+    lines = _without_middle(message, _LONGEST_MESSAGE).split("\n")
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES // 2 : 1 - _MOST_LINES // 2] = ["…"]
+    lines = [re.sub(r"[^ ]+", lambda w: _without_middle(w[0], _LONGEST_WORD), one) for one in lines]
+    return "\n".join(_without_middle(line, _LONGEST_LINE) for line in lines)
+
+
+def _without_middle(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 
-from laurus_dsl.diagnostics import Diagnostic, apply_edits
+from laurus_dsl.diagnostics import Diagnostic, abridged, apply_edits
 
 
 class LaurusError(Exception):
     """The base of our errors. Commands exit with `exit_code`."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        return abridged(super().__str__())
 
 
 class QueryError(LaurusError, ValueError):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from laurus_dsl.cli.parser import Parser
+from laurus_dsl.diagnostics import abridged
 from laurus_dsl.errors import LaurusError
 
 # Each has a module of its name with `configure(parser)` and `run(args) -> int`. Only the chosen
@@ -20,7 +21,7 @@ COMMANDS = {
     "check": "Lint query files",
     "fmt": "Tidy query files",
     "rule": "Explain a lint rule, or list them all",
-    "mcp": "Serve the Model Context Protocol on standard input and output",
+    "mcp": "Serve the Model Context Protocol on standard input and output, or over HTTP",
     "lsp": "Serve the Language Server Protocol on standard input and output",
 }
 
@@ -64,6 +65,6 @@ def exit_code_of(command: Callable[[], int]) -> int:
         # write again while it exits, and complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
-            print(f"error: {error}", file=sys.stderr)
+            print(abridged(f"error: {error}"), file=sys.stderr)
             return 2
         return 141

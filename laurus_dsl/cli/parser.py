@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
+from laurus_dsl.diagnostics import abridged
+
 # No argument of a process can hold a NUL.
 _MASK = "\0"
 # argparse takes negative numbers as values by itself.
@@ -31,7 +33,10 @@ class Parser(argparse.ArgumentParser):
         return parsed, _unmasked(rest)
 
     def error(self, message: str) -> NoReturn:
-        super().error(message.replace(repr(f"{_MASK}-")[1:-1], "-"))
+        from laurus_dsl.display.problems import printable
+
+        message = message.replace(repr(f"{_MASK}-")[1:-1], "-").replace(_MASK, "")
+        super().error(abridged(printable(message)))
 
 
 def _unmasked(value: Any) -> Any:
