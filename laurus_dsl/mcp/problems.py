@@ -17,6 +17,13 @@ _LONGEST_CORRECTION = 4_000
 _FIXING_ROUNDS = 4
 
 
+class Report(UsageError):
+    """Made of pieces that are bounded already. Abridging it would spoil a corrected query."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class Problem(TypedDict):
     rule: str
     severity: Severity
@@ -58,7 +65,7 @@ def reporting(index: Index, params: Mapping[str, Any] | None) -> Iterator[None]:
     try:
         yield
     except QueryError as error:
-        raise UsageError(f"the query was not run.\n{_report(index, error, params)}") from None
+        raise Report(f"the query was not run.\n{_report(index, error, params)}") from None
 
 
 def _report(index: Index, error: QueryError, params: Mapping[str, Any] | None) -> str:

@@ -19,7 +19,7 @@ from laurus_dsl.mcp.budget import (
     leave_out,
     notes_on,
 )
-from laurus_dsl.mcp.problems import Problem, problems, reporting
+from laurus_dsl.mcp.problems import Problem, Report, problems, reporting
 from laurus_dsl.mcp.tool import READS, JsonObject, read_object, tool
 from laurus_dsl.plan.request import Request
 
@@ -145,7 +145,7 @@ def search_batch(
             batch.append({"error": f"{search.failure}: {error}"})
     if batch and all("error" in reply for reply in batch):
         errors = (f"queries[{position}]: {reply['error']}" for position, reply in enumerate(batch))
-        raise UsageError("\n".join(("every query failed.", *errors)))
+        raise Report("\n".join(("every query failed.", *errors)))
     return {"batch": batch}
 
 

@@ -1,15 +1,16 @@
 """The tools and the examples resource, as handlers for the SDK's server."""
 
-import asyncio
 import logging
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import abridged, quoted
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.mcp import document_tools, index_tools, query_tools, search_tools
 from laurus_dsl.mcp.examples import examples_page
@@ -37,12 +38,16 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(session: Session, *, read_only: bool = False) -> Server:
-    tools = {
-        name: tool
-        for name, tool in TOOLS.items()
-        if not read_only or tool.effect.read_only_hint or tool.effect is CONNECTS
-    }
+def build_server(session: Session, *, read_only: bool = False, shared: bool = False) -> Server:
+    """`shared` is for a server with many clients, none of which may switch it to another index."""
+    turned_off = {}
+    for name, tool in TOOLS.items():
+        if tool.effect is CONNECTS:
+            if shared:
+                turned_off[name] = "this server's clients share one index"
+        elif read_only and not tool.effect.read_only_hint:
+            turned_off[name] = "this server is read-only"
+    tools = {name: tool for name, tool in TOOLS.items() if name not in turned_off}
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         listings = [types.Tool.model_validate(tool.listing()) for tool in tools.values()]
@@ -51,12 +56,11 @@ def build_server(session: Session, *, read_only: bool = False) -> Server:
     async def call_tool(context: object, params: types.CallToolRequestParams) -> dict[str, Any]:
         tool = tools.get(params.name)
         if tool is None:
-            if params.name in TOOLS:
-                return _failure(f"`{params.name}` is turned off: this server is read-only.")
+            if reason := turned_off.get(params.name):
+                return _failure(f"`{params.name}` is turned off: {reason}.")
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {quoted(params.name)}.")
-        threads = session.readers if tool.effect.read_only_hint else session.writer
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(threads, _call, session, tool, params.arguments or {})
+        run = session.read if tool.effect.read_only_hint else session.change
+        return await run(partial(_call, session, tool, params.arguments or {}))
 
     async def list_resources(context: object, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[EXAMPLES])
@@ -69,7 +73,7 @@ def build_server(session: Session, *, read_only: bool = False) -> Server:
     ) -> types.ReadResourceResult:
         if params.uri != EXAMPLES.uri:
             raise MCPError(types.INVALID_PARAMS, f"There is no resource {quoted(params.uri)}.")
-        text = await asyncio.wrap_future(session.readers.submit(_examples, session))
+        text = await session.read(partial(_examples, session))
         page = types.TextResourceContents(uri=EXAMPLES.uri, mime_type=EXAMPLES.mime_type, text=text)
         return types.ReadResourceResult(contents=[page])
 
@@ -84,8 +88,20 @@ def build_server(session: Session, *, read_only: bool = False) -> Server:
     )
     # Registered this way, a handler may return a plain dict, which saves a pass over the result.
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
-    server.middleware.clear()  # Tracing, for which this program has no exporter.
+    # This also drops the SDK's tracing, for which this program has no exporter.
+    server.middleware[:] = [_abridge_errors]
     return server
+
+
+async def _abridge_errors(
+    ctx: ServerRequestContext[Any, Any], call_next: CallNext
+) -> HandlerResult:
+    """The SDK's error for an unknown method holds the whole name."""
+    try:
+        return await call_next(ctx)
+    except MCPError as error:
+        data = abridged(error.data) if isinstance(error.data, str) else error.data
+        raise MCPError(error.code, error.message, data) from None
 
 
 def _call(session: Session, tool: Tool, given: dict[str, Any]) -> dict[str, Any]:

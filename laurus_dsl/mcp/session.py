@@ -1,11 +1,13 @@
 """The index that a client is connected to, and the threads on which its calls run."""
 
+import asyncio
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from laurus_dsl.deadline import Deadline
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
@@ -19,12 +21,34 @@ class Session:
     """Reads run side by side. Changes run one at a time, in the order in which they came."""
 
     def __init__(self, index: Index | None, embedders: Mapping[str, Embedder]) -> None:
-        self.readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
-        self.writer = ThreadPoolExecutor(1, "write")
+        self._readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
+        self._writer = ThreadPoolExecutor(1, "write")
+        self._reads: set[Deadline] = set()
         self._index = index
         self._embedders = embedders
         self._users: Counter[Index] = Counter()
         self._returned = threading.Condition()
+
+    async def read[T](self, work: Callable[[], T]) -> T:
+        """Run `work` beside other reads. Cancelling the task stops it."""
+        deadline = Deadline()
+
+        def cancellable() -> T:
+            with deadline:
+                return work()
+
+        self._reads.add(deadline)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._readers, cancellable)
+        except asyncio.CancelledError:
+            deadline.cancel()
+            raise
+        finally:
+            self._reads.remove(deadline)
+
+    async def change[T](self, work: Callable[[], T]) -> T:
+        """Run `work` in its turn. Cancelling withdraws it if it waits, but never halves it."""
+        return await asyncio.get_running_loop().run_in_executor(self._writer, work)
 
     @contextmanager
     def borrow(self) -> Iterator[Index]:
@@ -63,7 +87,9 @@ class Session:
 
     def close(self) -> None:
         """Finish the changes that have come in, commit them and release the index."""
-        self.readers.shutdown(wait=False, cancel_futures=True)
-        self.writer.shutdown()
+        self._readers.shutdown(wait=False, cancel_futures=True)
+        for deadline in self._reads.copy():
+            deadline.cancel()
+        self._writer.shutdown()
         if self._index is not None:
             self._index.close()

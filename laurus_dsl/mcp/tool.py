@@ -2,13 +2,15 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import msgspec
 from mcp import types
 from msgspec import Struct
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import abridged, quoted
 from laurus_dsl.display.problems import suggestion
 from laurus_dsl.nesting import check_nesting, parse_json
 
@@ -18,6 +20,9 @@ type JsonObject = dict[str, Any] | str
 
 class ToolError(Exception):
     """A failed call. The message is the whole reply."""
+
+    def __str__(self) -> str:
+        return abridged(super().__str__())
 
 
 class Message(Struct, omit_defaults=True):
@@ -56,30 +61,56 @@ class Tool:
         ]
         self._arguments = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
 
+    @cached_property
+    def _input_schema(self) -> dict[str, Any]:
+        return _json_schema(self._arguments)
+
     def listing(self) -> dict[str, Any]:
         """This tool's entry in the reply to `tools/list`."""
         return {
             "name": self.name,
             "title": self.name.replace("_", " ").capitalize(),
             "description": inspect.getdoc(self.function),
-            "inputSchema": _json_schema(self._arguments),
+            "inputSchema": self._input_schema,
             "outputSchema": _json_schema(self._reply_type),
             "annotations": self.effect,
         }
 
     def read_arguments(self, given: dict[str, Any]) -> tuple[Any, ...]:
-        """The function's arguments, in order. A null stands for an argument left out."""
+        """The function's arguments, in order."""
         check_nesting(given, ToolError)
-        present = {name: value for name, value in given.items() if value is not None}
+        schemas, required = self._input_schema["properties"], self._input_schema.get("required", ())
+        present = {}
+        for name, value in given.items():
+            schema = schemas.get(name, {})
+            value = _list_from_text(value, schema)
+            if value is not None and (name in required or not _is_placeholder(value, schema)):
+                present[name] = value
         try:
             return msgspec.structs.astuple(msgspec.convert(present, self._arguments, strict=False))
         except msgspec.ValidationError as error:
             names = self._arguments.__struct_fields__
-            fault = f"{str(error)[:200]}."
+            fault = f"{error}."
             if (unknown := next((name for name in present if name not in names), None)) is not None:
                 fault = f"there is no {quoted(unknown)}. {suggestion(unknown, names, '')}".rstrip()
             takes = ", ".join(names) or "no arguments"
             raise ToolError(f"Invalid arguments: {fault} `{self.name}` takes {takes}.") from None
+
+
+def _list_from_text(value: object, schema: dict[str, Any]) -> object:
+    """Some clients send every list as JSON text. Other text, such as `-year,title`, stays."""
+    if isinstance(value, str) and any(
+        option.get("type") == "array" for option in schema.get("anyOf", [schema])
+    ):
+        with suppress(ValueError):
+            if isinstance(parsed := parse_json(value), list):
+                return parsed
+    return value
+
+
+def _is_placeholder(value: object, schema: dict[str, Any]) -> bool:
+    """Whether this is what a client fills in for an unset argument. An allowed 0 is not."""
+    return value in ("", []) or (value in (0, "0") and schema.get("minimum", 0) > 0)
 
 
 def tool(effect: types.ToolAnnotations, failure: str) -> Callable[[Callable[..., Any]], Tool]:

@@ -8,7 +8,8 @@ import sys
 import laurus
 import pytest
 
-from support.mcp_clients import HANDSHAKE, OURS, bare_client, call_line
+from laurus_dsl.mcp.malformed import LARGEST_MESSAGE
+from support.mcp_clients import HANDSHAKE, OURS, bare_client, call_line, request_line
 
 # The real program, with an index that prints as it opens and as it searches.
 NOISY = """
@@ -56,7 +57,7 @@ def test_all_that_came_before_the_end_of_input_is_answered_and_kept(directory, t
             )
         output = (tmp_path / "out").read_bytes()
     replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
-    assert replies.keys() == {"hello", *range(32)}
+    assert replies.keys() == {"hello", None, *range(32)}
     assert "error" in replies[30]
     assert not any(replies[n]["result"]["isError"] for n in (*range(30), 31))
     assert (done.returncode, done.stderr.count(b"python"), done.stderr.count(b"native")) == (
@@ -90,3 +91,40 @@ def test_a_client_that_vanishes_loses_no_write(directory):
         client.process.stdin.close()
         assert (client.process.wait(30), client.process.stderr.read()) == (0, b"")
     assert committed_titles(directory) == ["rust"]
+
+
+MALFORMED = [
+    (b"not json", None, -32700),
+    (b'{"jsonrpc": "2.0", "id": 1, "method": "pi', None, -32700),
+    (b"\xff\xfe", None, -32700),
+    (b'[{"jsonrpc": "2.0", "id": 1, "method": "ping"}]', None, -32600),
+    (b"[]", None, -32600),
+    (b"7", None, -32600),
+    (b"{}", None, -32600),
+    (b'{"jsonrpc": "2.0", "id": 2}', 2, -32600),
+    (b'{"jsonrpc": "2.0", "id": 3, "method": 5}', 3, -32600),
+    (b'{"id": "four", "method": "ping"}', "four", -32600),
+    (b'{"jsonrpc": "2.0", "id": 5, "method": "ping", "params": [1]}', 5, -32600),
+    (b'{"jsonrpc": "2.0", "id": "\\ud800", "method": "ping"}', "\ud800", -32600),
+    *(
+        (b'{"jsonrpc": "2.0", "id": %s, "method": "ping"}' % id, None, -32600)
+        for id in (b"null", b"true", b"1.5", b"{}")
+    ),
+    (request_line(6, "x" * 100_000, {}).strip(), 6, -32601),
+]
+
+
+def test_every_malformed_request_gets_one_short_reply(directory):
+    unanswerable = b'\n{"jsonrpc": "2.0", "method": "x", "params": 1}\n{"id": 9, "result": 1}\n'
+    padding = b'"params": {"id": 0, "p": "%s"}' % (b"x" * LARGEST_MESSAGE)
+    too_large = [
+        (b'{"jsonrpc": "2.0", "id": 7, "method": "ping", %s}' % padding, 7, -32600),
+        (b'{"method": "ping", %s, "id": "8", "jsonrpc": "2.0"}' % padding, "8", -32600),
+    ]
+    with bare_client([*OURS, "--index-dir", directory]) as client:
+        for line, id, code in MALFORMED + too_large:
+            client.send(unanswerable + line + b"\n")
+            reply = client.receive()
+            assert (reply["id"], reply["error"]["code"]) == (id, code), line[:100]
+            assert len(json.dumps(reply)) < 500
+        assert client.call("get_stats")["structuredContent"]["document_count"] == 0

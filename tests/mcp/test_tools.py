@@ -104,3 +104,53 @@ def test_a_refused_batch_stores_nothing(client):
 def test_a_numeric_id_and_a_document_as_text(client):
     client.text("put_document", id=7, document='{"blob": "aGk="}')
     assert client.json("get_documents", id="7") == {"id": "7", "documents": [{"blob": "aGk="}]}
+
+
+def test_lists_may_come_as_json_text(client):
+    documents = [{"id": f"d{n}", "document": {"title": "rust", "year": n}} for n in (1, 2)]
+    client.text("put_documents", documents=json.dumps(documents))
+    client.text("commit")
+    (page,) = client.json(
+        "search_batch", queries='["rust"]', fields='["year"]', sort=' ["-year", "title"]'
+    )["batch"]
+    assert [hit["document"] for hit in page["results"]] == [{"year": 2}, {"year": 1}]
+    assert client.json("get_documents", id="d1", fields='["year"]')["documents"] == [{"year": 1}]
+    assert client.ids("year:[1 TO 1]") == ["d1"]
+    assert "Expected `array`" in client.error("search_batch", queries='["rust"')
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("search", {"query": "rust", "limit": 3}),
+        ("search_batch", {"queries": ["rust"], "limit": 3}),
+        ("explain_query", {"query": "rust", "limit": 3}),
+        ("get_documents", {"id": "b01"}),
+        ("count_values", {"field": "tag"}),
+    ],
+)
+@pytest.mark.parametrize("choice", [0, -1])
+def test_a_client_may_fill_in_unset_arguments(books, tool, given, choice):
+    empty = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
+    filled = {
+        name: empty[schema.get("anyOf", [schema])[choice]["type"]]
+        for name, schema in books.tools()[tool].input_schema["properties"].items()
+    }
+    assert books.json(tool, **filled | given) == books.json(tool, **given)
+
+
+def test_errors_repeat_a_bounded_piece_of_their_input(client):
+    long = "long " * 20_000
+    for tool, arguments in [
+        ("search", {"query": "x", long: 1}),
+        ("search", {"query": "x", "fusion": {long: {}}}),
+        ("search", {"query": "x", "fusion": {"rrf": {long: 1}}}),
+        ("search", {"query": "x", "field_boosts": {long: 2}}),
+        ("search", {"query": "x", "sort": long}),
+        ("put_documents", {"documents": [{"id": "a", long: 1}]}),
+        ("put_document", {"id": long, "document": {"year": long}}),
+        ("add_field", {"name": "a", "field_option_json": {"Text": {long: 1}}}),
+        ("delete_field", {"name": long}),
+        ("connect", {"endpoint": long}),
+    ]:
+        assert len(client.error(tool, **arguments)) < 1_000, tool

@@ -49,7 +49,7 @@ class SdkClient:
 
 @contextmanager
 def sdk_client(server, **options):
-    """`server` is a command line to start, or a server object to call in this process."""
+    """`server` is a command line to start, a URL, a transport, or a server in this process."""
     if isinstance(server, list):
         program, *arguments = map(str, server)
         server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
@@ -72,6 +72,19 @@ def in_process(index, **options):
             yield client
     finally:
         session.close()
+
+
+@contextmanager
+def http_server(command, token=""):
+    """The URL and the process of a server on a free port of the loopback interface."""
+    environment = {**os.environ, "LAURUS_MCP_TOKEN": token}
+    with subprocess.Popen(
+        [*command, "--http", "0"], stderr=subprocess.PIPE, text=True, env=environment
+    ) as process:
+        try:
+            yield process.stderr.readline().split()[-1], process
+        finally:
+            process.kill()
 
 
 def request_line(id, method, params):
