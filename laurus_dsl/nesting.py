@@ -1,10 +1,11 @@
-"""The limit on how deeply JSON, TOML and Python values may nest, and the parsers that keep it.
+"""How deep and how large JSON, TOML and Python values are, and parsers that limit the depth.
 
 Within the limit, any code may recurse over a value, print it or pickle it.
 """
 
+import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from types import NoneType
 from typing import Any
 
@@ -14,6 +15,7 @@ MAX_DEPTH = 100
 TOO_DEEP = f"Lists and objects are nested too deeply: the limit is {MAX_DEPTH} levels"
 
 _SCALARS = frozenset({str, int, float, bool, NoneType})
+_NUMBERS = frozenset({int, float})
 _CONTAINERS = (dict, list, tuple, set, frozenset, deque, Mapping)
 
 
@@ -39,6 +41,38 @@ def check_nesting(value: object, error: Callable[[str], Exception] = NestingErro
             if not _SCALARS.issuperset(map(type, items)):
                 level += items
     raise error(TOO_DEEP)
+
+
+def size_of(value: object, most: int) -> int:
+    """The characters, bytes and items in `value`. Counting stops once it is past `most`."""
+    size, pending = 0, [value]
+    seen: set[int] = set()  # A list may contain itself.
+    for item in pending:
+        if type(item) is str:
+            size += len(item)
+        elif type(item) in _SCALARS:
+            continue
+        elif not isinstance(item, _CONTAINERS):
+            size += _length(item)
+        elif id(item) not in seen:
+            seen.add(id(item))
+            size += len(item)
+            if size > most:
+                break
+            if isinstance(item, (dict, Mapping)):
+                pending += item.values()
+            elif not _NUMBERS.issuperset(map(type, item)):
+                pending += item
+    return size
+
+
+def _length(value: object) -> int:
+    try:
+        return len(value) if isinstance(value, Sized) else 0
+    except TypeError:  # An array of no dimensions.
+        return 0
+    except OverflowError:  # A range.
+        return sys.maxsize
 
 
 def parse_json(text: str | bytes, decode: Callable[[Any], Any] = msgspec.json.decode) -> Any:

@@ -241,7 +241,7 @@ class _Checker(Context):
                 node = self.read_on(field, clause)
             except Refusal as error:
                 # A default field of another type is passed over, unless none is left.
-                refused = refused or error
+                refused = refused if refused and error.diagnostics else error
                 continue
             if node is None:
                 dropped = True

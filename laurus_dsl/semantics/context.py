@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
+from laurus_dsl.nesting import size_of
 from laurus_dsl.syntax import tree
+from laurus_dsl.syntax.limits import MAX_BOUND_CLAUSES, MAX_BOUND_SIZE
 
 
 class Refusal(Exception):
@@ -35,7 +37,7 @@ def read_all[T](*readers: Callable[[], T]) -> list[T]:
 class Context:
     """The parameters of one query, and the problems found in it so far."""
 
-    __slots__ = ("diagnostics", "now", "params", "text")
+    __slots__ = ("bound_clauses", "bound_size", "diagnostics", "now", "params", "text")
 
     def __init__(self, text: str, params: Mapping[str, Any] | None) -> None:
         self.text = text
@@ -43,6 +45,7 @@ class Context:
         self.params = params
         self.diagnostics: list[Diagnostic] = []
         self.now: int | None = None
+        self.bound_clauses = self.bound_size = 0
 
     def typed(self, node: tree.Node) -> str:
         return self.text[node.start : node.end]
@@ -77,11 +80,33 @@ class Context:
                 "To search for the text itself, write `\\$`.",
                 fix=replacement(param.span, "$" + meant) if meant else None,
             )
+        self.count_bound(param)  # Past a limit, the value is not even measured.
+        self.count_bound(param, size=size_of(value, MAX_BOUND_SIZE))
         if not hasattr(value, "tolist"):
             return value
         from laurus_dsl.schema.values import plain
 
         return plain(value)
+
+    def count_bound(self, item: tree.Node, *, clauses: int = 0, size: int = 0) -> None:
+        """Refuse a parameter before it adds more than the limits allow, and every later one."""
+        if type(item) is not tree.Param:
+            return
+        if self.bound_clauses > MAX_BOUND_CLAUSES or self.bound_size > MAX_BOUND_SIZE:
+            raise Refusal
+        self.bound_clauses += clauses
+        self.bound_size += size
+        if self.bound_clauses > MAX_BOUND_CLAUSES:
+            limit = f"{MAX_BOUND_CLAUSES:,} clauses"
+        elif self.bound_size > MAX_BOUND_SIZE:
+            limit = f"{MAX_BOUND_SIZE:,} characters and items"
+        else:
+            return
+        message = f"The query's parameters add more than the limit of {limit}"
+        hint = "Each use of a parameter counts, on each field that it searches."
+        # Not in the refusal, which is dropped if another default field takes the clause.
+        self.diagnostics.append(Diagnostic("limit-exceeded", "error", item.span, message, (hint,)))
+        raise Refusal
 
     def amount(self, token: tree.Token) -> Any:
         """What follows a `^` or a `~`: its text, or the value of a parameter."""

@@ -28,9 +28,11 @@ def every_word(
     readers = {**dict.fromkeys(words, text.word), **dict.fromkeys(words[-1:], last)}
     if words and words[-1] in words[:-1]:
         readers[words[-1]] = text.word
+    context.count_bound(item, clauses=len(readers) * len(fields))
     required: list[q.Node] = []
     for word, read in readers.items():
         nodes = [(field, read(field, word, start, end)) for field in fields]
+        context.count_bound(item, clauses=sum(text.further_tokens(node) for _, node in nodes))
         # A word that some field does not index may be in that field, so it cannot be required.
         if all(node for field, node in nodes if field.is_analysed):
             required.append(q.any_of(start, end, [boosted(f, node) for f, node in nodes if node]))

@@ -180,6 +180,18 @@ def _split_glob(glob: list[str], analyzer: Analyzer) -> list[q.Glob]:
     return [tuple(p) for p in pieces if len(p) > 1 or p[0] not in analyzer.stop_words]
 
 
+def further_tokens(node: q.Node | None) -> int:
+    """How many tokens past the first a word or phrase became. Each costs as much as a clause."""
+    match node:
+        case q.Phrase():
+            return len(node.tokens) - 1
+        case q.Pattern():
+            return len(node.globs) - 1
+        case q.Bool():
+            return sum(1 + further_tokens(each) for each in (*node.must, *node.should)) - 1
+    return 0
+
+
 def read_fuzz(token: tree.Token, is_phrase: bool, context: Context) -> int:
     """The slop of a phrase or the edit distance of a word."""
     if token.text == "~":

@@ -65,6 +65,7 @@ def read_value(
     if kind in (FieldType.GEO, FieldType.GEO3D) or not isinstance(value, _SCALARS):
         raise wrong_form(field, value, clause)
     items = _items(context.value(value))
+    context.count_bound(value, clauses=len(items))
     nodes = [ranges.equal_to(field, item, value, clause, context) for item in items]
     return q.any_of(clause.start, clause.end, nodes)
 
@@ -115,9 +116,13 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
         return (text.prefix if is_prefix else text.word)(field, each, start, end)
 
     items = _items(context.bound(value, on_text=True))
+    context.count_bound(value, clauses=len(items))
     found = []
     for each in dict.fromkeys(text.bound_text(item, value.span) for item in items):
         words = [each] if is_phrase or field.is_keyword else dict.fromkeys(text.words_in(each))
+        if len(words) > 1:
+            context.count_bound(value, clauses=len(words) - 1)
         if nodes := [*filter(None, map(read, words))]:
+            context.count_bound(value, clauses=sum(map(text.further_tokens, nodes)))
             found.append(q.any_of(start, end, nodes))
     return q.any_of(start, end, found)

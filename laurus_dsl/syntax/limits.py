@@ -7,6 +7,9 @@ from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token
 MAX_BYTES = 1 << 20
 MAX_CLAUSES = 20_000
 MAX_DEPTH = 100
+#: What parameters may add to a query. Each use counts, on each field that it searches.
+MAX_BOUND_CLAUSES = 100_000
+MAX_BOUND_SIZE = 4_000_000
 
 _ONE_PER_CLAUSE = frozenset({"WORD", "VALUE", "QUOTED", "PARAM", "REGEX"})
 
