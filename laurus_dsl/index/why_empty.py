@@ -1,5 +1,6 @@
 """Naming the clause that leaves a query without hits."""
 
+from collections import Counter
 from collections.abc import Iterator
 from copy import replace
 from itertools import islice
@@ -8,8 +9,12 @@ from typing import Any
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, counted, quoted, replacement
 from laurus_dsl.execute.run import Run
 from laurus_dsl.geodesy import ecef_to_wgs84, wgs84_to_ecef
+from laurus_dsl.schema.fields import Field
 from laurus_dsl.semantics import query as q
 from laurus_dsl.syntax.quoting import literal
+
+_SAMPLE = 200
+_MOST_VALUES = 8
 
 
 def why_empty(run: Run[Any], uncommitted: int) -> Diagnostic | None:
@@ -127,4 +132,17 @@ def _no_match(run: Run[Any], node: q.Node, message: str) -> Diagnostic:
         is_as_typed = run.compiled.text[slice(*word)].lower() == term.token.lower()
         fix = replacement(word, literal(meant)) if is_as_typed else None
         return _finding(node.span, message, *hints, fix=fix)
+    keywords = (term.field for term in terms if term.field.is_keyword and term.field.stored)
+    if (field := next(keywords, None)) and (values := _some_values(run, field, node.span)):
+        return _finding(node.span, message, f"Values of {quoted(field.name)} include {values}.")
     return _finding(node.span, message)
+
+
+def _some_values(run: Run[Any], field: Field, span: Span) -> str:
+    """The commonest in a sample of documents, which costs the same on an index of any size."""
+    rows = islice(run.rows(q.Everything(*span), first_page=_SAMPLE), _SAMPLE)
+    stored = (row.id if field.name == "_id" else row.document.get(field.name) for row in rows)
+    counts = Counter(
+        value for each in stored for value in (each if isinstance(each, list) else [each]) if value
+    )
+    return ", ".join(quoted(value, 40) for value, _ in counts.most_common(_MOST_VALUES))

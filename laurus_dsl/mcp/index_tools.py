@@ -20,7 +20,11 @@ from laurus_dsl.schema.changes import FieldChange
 
 type _FieldName = Annotated[str, Meta(description="The field's name")]
 type _FieldOption = Annotated[
-    JsonObject, Meta(description='The type and its options, such as {"Text": {"stored": true}}')
+    JsonObject,
+    Meta(
+        description='The type and its options, such as {"Text": {"analyzer": "universal"}}. '
+        "create_index lists the types and analyzers"
+    ),
 ]
 _BAD_OPTION = "Failed to parse field_option_json"
 
@@ -75,6 +79,14 @@ def create_index(
     The types are Text, Integer, Float, Boolean, DateTime, Geo, Geo3d, Bytes and, for vectors,
     Flat, Hnsw and Ivf. "dynamic_field_policy" says what becomes of an undeclared field:
     "Dynamic" (the default) adds it, "Strict" refuses the document and "Ignore" drops the field.
+    Every index also has the keyword field `_id`, which is not declared.
+
+    A Text field's "analyzer": "universal" (words of any script), "universal:CODE" (also the word
+    forms of a language, as in "universal:en"), "list" or "list:CODE" (the same for a list of
+    texts), "keyword" (one exact value), "keywords" (a list of exact values) or "standard" (the
+    default, which drops English stop words). Or name a custom one, defined beside "fields":
+    "analyzers": {"codes": {"tokenizer": {"type": "whitespace"},
+    "token_filters": [{"type": "lowercase"}]}}.
     """
     index.create_index(read_object(schema_json, "Failed to parse schema JSON"))
     return Message(f"Index created successfully at {index.location}.")
@@ -89,7 +101,12 @@ def get_stats(index: Index) -> IndexStats:
 
 @tool(READS, "Failed to get schema")
 def get_schema(index: Index) -> SchemaJson:
-    """Every field with its type and options. Read this before writing a query."""
+    """Every field with its type and options. Read this before writing a query.
+
+    The document's id is the keyword field `_id`, which is not listed. A Text field's `analyzer`
+    says how it matches: `keyword` and `keywords` by whole values, and the others by words.
+    `analyzers` defines the custom ones.
+    """
     return cast(SchemaJson, index.get_schema().to_dict())
 
 

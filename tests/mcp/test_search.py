@@ -171,3 +171,10 @@ def test_the_examples_compile_whatever_is_stored(client, value):
     assert len(examples) > 15
     for query in examples:
         assert client.json("check_query", query=query)["valid"], query
+
+
+def test_a_keyword_that_matches_nothing_shows_the_fields_values(books):
+    (hint,) = books.json("search", query="rust AND tag:fiction")["why_empty"]["hints"]
+    assert hint == "Values of `tag` include `even`, `odd`."
+    (hint,) = books.json("search", query="_id:unheard-of")["why_empty"]["hints"]
+    assert hint.startswith("Values of `_id` include `b")

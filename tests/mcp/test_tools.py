@@ -154,3 +154,22 @@ def test_errors_repeat_a_bounded_piece_of_their_input(client):
         ("connect", {"endpoint": long}),
     ]:
         assert len(client.error(tool, **arguments)) < 1_000, tool
+
+
+def test_the_described_analyzers_work(tmp_path):
+    with in_process(connect(tmp_path)) as client:
+        described = client.tools()["create_index"].description
+        custom = json.loads("{" + described[described.index('"analyzers"') : -1] + "}")
+        names = ["universal", "universal:CODE", "list", "list:CODE", "keywords", "codes"]
+        assert all(f'"{name}"' in described for name in names)
+        fields = {
+            f"f{n}": {"Text": {"analyzer": name.replace("CODE", "en")}}
+            for n, name in enumerate(names)
+        }
+        client.text("create_index", schema_json={"fields": fields, **custom})
+        values = ["Café", "running", ["x", "y"], ["cats"], ["New York", "Oslo"], "A-1 b"]
+        client.text("put_document", id="a", document=dict(zip(fields, values, strict=True)))
+        client.text("commit")
+        assert client.ids('+f0:café +f1:runs +f2:y +f3:cat +f4:"New York" +f5:a-1 +_id:a') == ["a"]
+        (hint,) = client.json("search", query="f4:Lisbon")["why_empty"]["hints"]
+        assert hint == "Values of `f4` include `New York`, `Oslo`."
