@@ -17,6 +17,7 @@ from laurus_dsl.index.rewriting import updated_chunks
 from laurus_dsl.nesting import check_nesting, parse_json
 from laurus_dsl.schema.changes import FieldChange
 from laurus_dsl.schema.documents import (
+    check_document_size,
     public_fields,
     undeclared_fields,
     unfit_value,
@@ -151,6 +152,7 @@ class Store:
     def update_document(self, document_id: str, fields: Mapping[str, Any]) -> None:
         """Change some fields of each chunk with this id; keep the rest. None removes a value."""
         ((document_id, fields),) = _pairs([(validate_id(document_id), fields)])
+        check_document_size(document_id, fields)
         with self._writing:
             schema, chunks = self.refresh_schema(), self.get_documents(document_id)
             self._put_chunks({document_id: updated_chunks(schema, document_id, chunks, fields)})
@@ -255,6 +257,8 @@ class Store:
 
     def _write(self, documents: Documents | Frame, *, add: bool) -> int:
         pairs = _pairs(documents)
+        for document_id, fields in pairs:
+            check_document_size(document_id, fields)
         with self._writing:
             self._send(self._prepared(pairs), add=add)
         return len(pairs)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
 from laurus_dsl.errors import DocumentError, UnavailableError
+from laurus_dsl.schema.documents import LARGEST_DOCUMENT
 
 BATCH_ROWS = 1000
 BATCH_CHARACTERS = 2 << 20
 MOST_COLUMNS = 1000
-LONGEST_ROW = 16 << 20
+LONGEST_ROW = LARGEST_DOCUMENT
 
 
 class Batch(NamedTuple):

@@ -9,7 +9,7 @@ import polars as pl
 
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.frames import polars_values
-from laurus_dsl.loading.batches import BATCH_ROWS, Batch, check_width
+from laurus_dsl.loading.batches import BATCH_ROWS, LONGEST_ROW, Batch, check_width
 from laurus_dsl.loading.json_rows import batch_of, flat_row
 
 
@@ -21,6 +21,7 @@ def parquet_batches(stream: BinaryIO, declared: Collection[str]) -> Iterator[Bat
         for frame in scan.collect_batches(chunk_size=BATCH_ROWS):
             numbers = list(range(row, row + frame.height))
             row += frame.height
+            _check_sizes(frame, numbers)
             columns: dict[str, list[Any]] = {}
             for series in frame:
                 values = polars_values(series)
@@ -35,6 +36,13 @@ def parquet_batches(stream: BinaryIO, declared: Collection[str]) -> Iterator[Bat
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).strip().partition("\n")[0]
         raise DocumentError(f"it is damaged or not a Parquet file ({reason}).") from None
+
+
+def _check_sizes(frame: pl.DataFrame, numbers: list[int]) -> None:
+    if frame.estimated_size() > LONGEST_ROW:  # Otherwise no one row can be.
+        for position, number in enumerate(numbers):
+            if frame.slice(position, 1).estimated_size() > LONGEST_ROW:
+                raise DocumentError(f"row {number}: a row may have at most {LONGEST_ROW:,} bytes.")
 
 
 def _is_plain(dtype: Any) -> bool:

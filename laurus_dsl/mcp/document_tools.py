@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from laurus_dsl.diagnostics import quoted
+from laurus_dsl.diagnostics import abridged, quoted
 from laurus_dsl.display.hits import in_order
 from laurus_dsl.errors import DocumentError
 from laurus_dsl.index.index import Index
@@ -34,16 +34,20 @@ from laurus_dsl.mcp.tool import (
     read_object,
     tool,
 )
+from laurus_dsl.mcp.writing import CALL_COMMIT, Written, write
 from laurus_dsl.plan.columns import field_named, names_in
 from laurus_dsl.schema.documents import validate_id
 
 # Declared as text, but a number is taken too.
 type _Id = Annotated[
-    Any, Meta(description="The document's id", extra_json_schema={"type": "string"})
+    Any,
+    Meta(
+        description="The document's id, which queries call `_id`",
+        extra_json_schema={"type": "string"},
+    ),
 ]
 type _Document = Annotated[JsonObject | None, Meta(description="Values by field name")]
 type _Synonym = Annotated[JsonObject | None, Meta(description="Another name for `document`")]
-_CALL_COMMIT = "Call commit to persist changes."
 
 
 class Entry(Struct, forbid_unknown_fields=True):
@@ -60,6 +64,10 @@ class Chunks(Struct, omit_defaults=True):
     notes: list[str] | None = None
 
 
+class ChunksDeleted(Message):
+    chunks_deleted: int
+
+
 class Deleted(Struct, omit_defaults=True):
     matches: int
     deleted: bool
@@ -70,54 +78,52 @@ class Deleted(Struct, omit_defaults=True):
 @tool(DESTROYS, "Failed to put document")
 def put_document(
     index: Index, id: _Id, document: _Document = None, fields: _Synonym = None
-) -> Message:
+) -> Written:
     """Store a document in place of all that have its id. Searches see it after `commit`.
 
     It replaces the whole document, so give every field, vectors included.
     A Geo value is {"lat", "lon"}; a Geo3d {"x", "y", "z"} in ECEF metres or {"lat", "lon", "alt"};
     a DateTime RFC 3339 text or a date; Bytes base64 text; a vector a list of numbers, or text if
-    the field has an embedder.
+    the field has an embedder. A new key adds a field, unless it looks like a slip for one.
     """
-    _write_one(index.put_document, Entry(id, document, fields))
-    return Message(f"Document '{id}' put (upserted). {_CALL_COMMIT}")
+    entry = Entry(id, document, fields)
+    return _write_one(index, index.put_document, entry, "put (upserted)", replaces=True)
 
 
 @tool(APPENDS, "Failed to add document")
 def add_document(
     index: Index, id: _Id, document: _Document = None, fields: _Synonym = None
-) -> Message:
+) -> Written:
     """Store one more chunk under an id, and keep the others. Searches see it after `commit`.
 
     Values are written as for put_document.
     """
-    _write_one(index.add_document, Entry(id, document, fields))
-    return Message(f"Document '{id}' added as chunk. {_CALL_COMMIT}")
+    return _write_one(index, index.add_document, Entry(id, document, fields), "added as chunk")
 
 
 @tool(DESTROYS, "Failed to put documents")
-def put_documents(index: Index, documents: list[Entry]) -> Message:
+def put_documents(index: Index, documents: list[Entry]) -> Written:
     """put_document for many documents at once. If one is refused, none is stored."""
-    count = index.put_documents(_pairs(documents))
-    return Message(f"{count} documents put (upserted). {_CALL_COMMIT}")
+    done = f"{len(documents)} documents put (upserted)."
+    return write(index, _pairs(documents), index.put_documents, done, replaces=True)
 
 
 @tool(APPENDS, "Failed to add documents")
-def add_documents(index: Index, documents: list[Entry]) -> Message:
+def add_documents(index: Index, documents: list[Entry]) -> Written:
     """add_document for many chunks at once. If one is refused, none is stored."""
-    count = index.add_documents(_pairs(documents))
-    return Message(f"{count} documents added as chunks. {_CALL_COMMIT}")
+    done = f"{len(documents)} documents added as chunks."
+    return write(index, _pairs(documents), index.add_documents, done, replaces=False)
 
 
 @tool(DESTROYS, "Failed to update document")
 def update_document(
     index: Index, id: _Id, document: _Document = None, fields: _Synonym = None
-) -> Message:
+) -> Written:
     """Change some fields of a document and keep the rest. Searches see it after `commit`.
 
     Values are written as for put_document. Null removes a value.
     """
-    _write_one(index.update_document, Entry(id, document, fields))
-    return Message(f"Document '{id}' updated. {_CALL_COMMIT}")
+    return _write_one(index, index.update_document, Entry(id, document, fields), "updated")
 
 
 @tool(READS, "Failed to get documents")
@@ -155,10 +161,13 @@ def get_documents(
 
 
 @tool(DESTROYS, "Failed to delete documents")
-def delete_documents(index: Index, id: _Id) -> Message:
+def delete_documents(index: Index, id: _Id) -> ChunksDeleted:
     """Delete every chunk that has this id. Call `commit` afterwards."""
+    id = validate_id(id)
+    if not (chunks := len(index.get_documents(id))):
+        return ChunksDeleted(f"There is no document {quoted(id)}, so nothing changed.", 0)
     index.delete_documents(id)
-    return Message(f"Documents '{id}' deleted. {_CALL_COMMIT}")
+    return ChunksDeleted(abridged(f"Documents '{id}' deleted. {CALL_COMMIT}"), chunks)
 
 
 @tool(DESTROYS, "Failed to delete by query")
@@ -178,12 +187,10 @@ def delete_by_query(
     bound = read_object(params or {}, "Invalid params")
     with reporting(index, bound):
         found = index.delete_by_query(
-            query, params=bound, confirm=confirm_count or 0, dry_run=confirm_count is None
+            query, params=bound, confirm=confirm_count or 0, dry_run=not confirm_count
         )
-    deleted = confirm_count is not None
-    outcome = (
-        f"Deleted. {_CALL_COMMIT}" if deleted else "Nothing was deleted: pass `confirm_count`."
-    )
+    deleted = bool(confirm_count)
+    outcome = f"Deleted. {CALL_COMMIT}" if deleted else "Nothing was deleted: pass `confirm_count`."
     warnings = problems(query, found.diagnostics) or None
     return Deleted(found.count, deleted, f"{found.summary()} {outcome}", warnings)
 
@@ -195,9 +202,18 @@ def commit(index: Index) -> Message:
     return Message("Changes committed successfully.")
 
 
-def _write_one(write: Callable[[str, Fields], None], entry: Entry) -> None:
+def _write_one(
+    index: Index,
+    send: Callable[[str, Fields], None],
+    entry: Entry,
+    verb: str,
+    *,
+    replaces: bool = False,
+) -> Written:
+    pair = entry.id, _values(entry, "Invalid document")
+    done = abridged(f"Document '{entry.id}' {verb}.")
     try:
-        write(entry.id, _values(entry, "Invalid document"))
+        return write(index, [pair], lambda _: send(*pair), done, replaces=replaces)
     except DocumentError as error:
         raise ToolError(f"Invalid document: {error}") from None
 
@@ -211,6 +227,7 @@ def _pairs(entries: list[Entry]) -> list[tuple[str, Fields]]:
 
 def _values(entry: Entry, failure: str) -> Fields:
     given = [one for one in (entry.document, entry.fields) if one is not None]
+    given = [one for one in given if one] or given  # A client may fill in the other with `{}`.
     if not given or given[0] != given[-1]:
         raise ToolError(f"{failure}: give its values once, as `document` or as `fields`.")
     values = read_object(given[0], failure)

@@ -9,11 +9,13 @@ from typing import Any
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
-from laurus_dsl.nesting import check_nesting
+from laurus_dsl.nesting import check_nesting, size_of
 from laurus_dsl.schema.fields import RESERVED_NAMES, VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.universal import SEPARATOR
 from laurus_dsl.schema.values import CONVERTERS, Unfit, infer_kind, plain, to_text, to_vector
+
+LARGEST_DOCUMENT = 16 << 20
 
 
 class Several(list[Any]):
@@ -34,6 +36,15 @@ def validate_id(document_id: object) -> str:
         raise Unfit("is empty, and such a document could never be fetched or replaced")
     except Unfit as reason:
         raise DocumentError(f"The id {_shown(document_id)} {reason}.") from None
+
+
+def check_document_size(document_id: object, fields: object) -> None:
+    """For new documents only: one that an index already holds may be written again."""
+    if size_of((document_id, fields), LARGEST_DOCUMENT) > LARGEST_DOCUMENT:
+        raise DocumentError(
+            f"Document {quoted(validate_id(document_id))} is larger than the limit of "
+            f"{LARGEST_DOCUMENT:,} characters, bytes and items. Split it into chunks."
+        )
 
 
 def validate_document(

@@ -9,6 +9,8 @@ from jsonschema import Draft202012Validator
 from mcp import MCPError
 
 from laurus_dsl import connect
+from laurus_dsl.mcp.slips import slip_for
+from laurus_dsl.schema.documents import LARGEST_DOCUMENT
 from support.mcp_clients import in_process
 
 READING = {"search", "search_batch", "check_query", "explain_query", "count_values"} | {
@@ -80,7 +82,7 @@ def test_read_only(directory):
         ("add_field", {"name": "a", "field_option_json": "{"}, "parse field_option_json: "),
         ("delete_field", {"name": "titel"}, "Failed to delete field: "),
         ("put_document", {"id": "a"}, "Invalid document: give its values once"),
-        ("put_document", {"id": "a", "document": {"year": 1}, "fields": {}}, "once"),
+        ("put_document", {"id": "a", "document": {"year": 1}, "fields": {"year": 2}}, "once"),
         ("put_document", {"id": "a", "document": {"year": 3.14}}, "not a whole number"),
         ("put_documents", {"documents": [{"id": "a"}]}, "Invalid batch: documents[0]: "),
         ("put_documents", {"documents": [{"id": "a", "title": "x"}]}, "at `$.documents[0]`"),
@@ -175,3 +177,58 @@ def test_the_described_analyzers_work(tmp_path):
         assert client.ids('+f0:café +f1:runs +f2:y +f3:cat +f4:"New York" +f5:a-1 +_id:a') == ["a"]
         (hint,) = client.json("search", query="f4:Lisbon")["why_empty"]["hints"]
         assert hint == "Values of `f4` include `New York`, `Oslo`."
+
+
+def test_a_write_says_what_it_replaced_added_and_deleted(client):
+    def reply(tool, **arguments):
+        return client.call(tool, **arguments).structured_content
+
+    assert reply("put_document", id="a", document={"year": 1}, fields={}).keys() == {"message"}
+    again = reply("put_document", id="a", document={"year": 2, "colour": "red"})
+    assert (again["replaced"], again["added_fields"]) == (1, ["colour"])
+    assert "replaced 1 existing" in again["message"] and "`colour`" in again["message"]
+    client.text("commit")
+    batch = reply("put_documents", documents=[{"id": id, "document": {}} for id in "abb"])
+    assert batch["replaced"] == 1 and "1 gave way" in batch["message"]
+    assert reply("add_document", id="a", document={"year": 3}).keys() == {"message"}
+    assert reply("delete_documents", id="a")["chunks_deleted"] == 2
+    assert reply("delete_documents", id="a") == {
+        "message": "There is no document `a`, so nothing changed.",
+        "chunks_deleted": 0,
+    }
+    counted = reply("delete_by_query", query="*", confirm_count=0)
+    assert (counted["matches"], counted["deleted"]) == (1, False)
+
+
+def test_a_write_names_the_fields_that_the_schema_drops(tmp_path):
+    with in_process(connect(tmp_path)) as client:
+        schema = {"fields": {"title": {"Text": {}}}, "dynamic_field_policy": "Ignore"}
+        client.text("create_index", schema_json=schema)
+        assert "dropped `x`" in client.text("put_document", id="a", document={"x": 1})
+
+
+def test_a_slip_for_a_field_is_refused_until_it_is_declared(client):
+    client.text("put_document", id="a", document={"year": 1})
+    for tool in ("put_document", "add_document", "update_document"):
+        assert "Did you mean `title`?" in client.error(tool, id="a", document={"titel": "x"})
+    batch = [{"id": "b", "document": {"title": "x"}}, {"id": "c", "document": {"Title": "x"}}]
+    assert "Document `c`" in client.error("put_documents", documents=batch)
+    assert client.json("get_documents", id="b")["documents"] == []
+    client.text("add_field", name="titel", field_option_json={"Text": {}})
+    client.text("put_document", id="a", document={"titel": "x", "tag": "a", "tags": "b"})
+
+
+def test_what_counts_as_a_slip():
+    names = ["title", "title_en", "line1", "date", "year", "lat", "first_name", "min_price", "名前"]
+    slips = ["Title", "titel", "titles", "tile", "yaer", "firstName", "first name", "frist_name"]
+    others = ["title_es", "subtitle", "line2", "line", "rate", "lon", "max_price", "名字", "-"]
+    assert [key for key in slips + others if slip_for(key, names)] == slips
+
+
+def test_a_document_past_the_size_limit_is_refused_whole(client):
+    half = "x" * (LARGEST_DOCUMENT // 2)
+    client.text("put_document", id="a", document={"year": 1})
+    for tool in ("put_document", "update_document"):
+        error = client.error(tool, id="a", document={"title": half, "new": [half]})
+        assert "limit of 16,777,216" in error
+    assert client.json("get_documents", id="a")["documents"] == [{"year": 1}]

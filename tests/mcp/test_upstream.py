@@ -71,7 +71,15 @@ def test_a_limit_of_zero(both):
 )
 def test_the_same_text(both, tool, arguments):
     theirs, ours = both
-    assert ours.text(tool, **arguments) == theirs.text(tool, **arguments)
+    texts = []
+    for client in (ours, theirs):
+        # We say more of a document that was replaced, or that was not there to delete.
+        if tool == "delete_documents":
+            client.text("put_document", id="x", fields={"n": 9})
+        elif tool.startswith("put"):
+            client.text("delete_documents", id="x")
+        texts.append(client.text(tool, **arguments))
+    assert texts[0] == texts[1]
 
 
 @pytest.mark.parametrize(
