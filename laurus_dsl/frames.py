@@ -3,12 +3,16 @@
 import sys
 from typing import TYPE_CHECKING, Any, Protocol, TypeIs
 
+from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import DocumentError
 
 if TYPE_CHECKING:
     import polars as pl
 
 _ID_COLUMNS = ("_id", "id")
+#: 0001-01-01 and 9999-12-31, in days from 1970.
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
+_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
 class Frame(Protocol):
@@ -67,7 +71,34 @@ def polars_values(series: pl.Series) -> list[Any]:
         series = series.cast(pl.String).cast(pl.Float64)
     if series.dtype.is_float():
         series = series.fill_nan(None)
-    values = series.to_list()
+    if _has_unfit_time(series):
+        raise _unfit_time(series)
+    try:
+        values = series.to_list()
+    except ValueError, OverflowError:  # Its time zone moves a time past the first or last day.
+        raise _unfit_time(series) from None
     if series.dtype == pl.Struct:
         return [v if v and any(item is not None for item in v.values()) else None for v in values]
     return values
+
+
+def _unfit_time(series: pl.Series) -> DocumentError:
+    return DocumentError(f"The column {quoted(series.name)} has a time outside years 1 to 9999.")
+
+
+def _has_unfit_time(series: pl.Series) -> bool:
+    """Databases export infinity as the largest time. Polars panics on making a date of it."""
+    import polars as pl
+
+    match series.dtype:
+        case pl.List() | pl.Array():
+            return _has_unfit_time(series.explode(empty_as_null=False))
+        case pl.Struct():
+            return any(map(_has_unfit_time, series.struct.unnest()))
+        case pl.Datetime(time_unit=unit) | pl.Duration(time_unit=unit):
+            days = series.to_physical() // _PER_DAY[unit]
+        case pl.Date():
+            days = series.to_physical()
+        case _:
+            return False
+    return not days.is_between(_FIRST_DAY, _LAST_DAY).all()

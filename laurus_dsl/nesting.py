@@ -43,7 +43,7 @@ def check_nesting(value: object, error: Callable[[str], Exception] = NestingErro
     raise error(TOO_DEEP)
 
 
-def size_of(value: object, most: int) -> int:
+def content_size(value: object, most: int) -> int:
     """The characters, bytes and items in `value`. Counting stops once it is past `most`."""
     size, pending = 0, [value]
     seen: set[int] = set()  # A list may contain itself.

@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from itertools import chain, islice
 from typing import Any, BinaryIO
@@ -28,9 +27,8 @@ def sheet_table(stream: BinaryIO, options: LoadOptions, report: LoadReport) -> T
             f"Reading {report.source} needs the `excel` extra. "
             'In a clone of laurus-dsl, run: pip install ".[excel]"'
         ) from None
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as archive:  # An .xls is no zip.
-        if sum(part.file_size for part in archive.infolist()) > options.max_unpacked * MEGABYTE:
-            raise too_large(options.max_unpacked)
+    if _unpacked_size(stream) > options.max_unpacked * MEGABYTE:
+        raise too_large(options.max_unpacked)
     stream.seek(0)
     try:
         with calamine.CalamineWorkbook.from_filelike(stream) as workbook:
@@ -54,6 +52,16 @@ def sheet_table(stream: BinaryIO, options: LoadOptions, report: LoadReport) -> T
     start = 1 if options.columns else find_header(as_text, options)[1]
     below = chain((row for row in head if row[0] >= start), rows)
     return Table(below, options.columns, Dialect(typed=True, has_header=True), report)
+
+
+def _unpacked_size(stream: BinaryIO) -> int:
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            return sum(part.file_size for part in archive.infolist())
+    except zipfile.BadZipFile:  # An .xls is no zip.
+        return 0
+    except (NotImplementedError, ValueError) as error:
+        raise DocumentError(f"it is a damaged workbook ({error}).") from None
 
 
 def _chosen_sheet(

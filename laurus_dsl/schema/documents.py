@@ -9,7 +9,7 @@ from typing import Any
 
 from laurus_dsl.diagnostics import closest, quoted
 from laurus_dsl.errors import DocumentError
-from laurus_dsl.nesting import check_nesting, size_of
+from laurus_dsl.nesting import check_nesting, content_size
 from laurus_dsl.schema.fields import RESERVED_NAMES, VECTOR_KINDS, Field, read_field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.universal import SEPARATOR
@@ -40,7 +40,7 @@ def validate_id(document_id: object) -> str:
 
 def check_document_size(document_id: object, fields: object) -> None:
     """For new documents only: one that an index already holds may be written again."""
-    if size_of((document_id, fields), LARGEST_DOCUMENT) > LARGEST_DOCUMENT:
+    if content_size((document_id, fields), LARGEST_DOCUMENT) > LARGEST_DOCUMENT:
         raise DocumentError(
             f"Document {quoted(validate_id(document_id))} is larger than the limit of "
             f"{LARGEST_DOCUMENT:,} characters, bytes and items. Split it into chunks."

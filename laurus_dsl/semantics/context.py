@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
-from laurus_dsl.nesting import size_of
+from laurus_dsl.nesting import content_size
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.limits import MAX_BOUND_CLAUSES, MAX_BOUND_SIZE
 
@@ -81,7 +81,7 @@ class Context:
                 fix=replacement(param.span, "$" + meant) if meant else None,
             )
         self.count_bound(param)  # Past a limit, the value is not even measured.
-        self.count_bound(param, size=size_of(value, MAX_BOUND_SIZE))
+        self.count_bound(param, size=content_size(value, MAX_BOUND_SIZE))
         if not hasattr(value, "tolist"):
             return value
         from laurus_dsl.schema.values import plain
