@@ -38,9 +38,15 @@ def validate_id(document_id: object) -> str:
         raise DocumentError(f"The id {_shown(document_id)} {reason}.") from None
 
 
-def check_document_size(document_id: object, fields: object) -> None:
+def check_document_size(document_id: object, fields: Mapping[str, Any]) -> None:
     """For new documents only: one that an index already holds may be written again."""
-    if content_size((document_id, fields), LARGEST_DOCUMENT) > LARGEST_DOCUMENT:
+    size = len(document_id) if type(document_id) is str else 0
+    for value in fields.values():
+        if type(value) is str:
+            size += len(value)
+        elif type(value) is not int and type(value) is not float:
+            size += content_size(value, LARGEST_DOCUMENT)
+    if size > LARGEST_DOCUMENT:
         raise DocumentError(
             f"Document {quoted(validate_id(document_id))} is larger than the limit of "
             f"{LARGEST_DOCUMENT:,} characters, bytes and items. Split it into chunks."

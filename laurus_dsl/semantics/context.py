@@ -37,7 +37,15 @@ def read_all[T](*readers: Callable[[], T]) -> list[T]:
 class Context:
     """The parameters of one query, and the problems found in it so far."""
 
-    __slots__ = ("bound_clauses", "bound_size", "diagnostics", "now", "params", "text")
+    __slots__ = (
+        "bound_clauses",
+        "bound_size",
+        "diagnostics",
+        "is_past_limit",
+        "now",
+        "params",
+        "text",
+    )
 
     def __init__(self, text: str, params: Mapping[str, Any] | None) -> None:
         self.text = text
@@ -46,6 +54,7 @@ class Context:
         self.diagnostics: list[Diagnostic] = []
         self.now: int | None = None
         self.bound_clauses = self.bound_size = 0
+        self.is_past_limit = False
 
     def typed(self, node: tree.Node) -> str:
         return self.text[node.start : node.end]
@@ -80,20 +89,22 @@ class Context:
                 "To search for the text itself, write `\\$`.",
                 fix=replacement(param.span, "$" + meant) if meant else None,
             )
-        self.count_bound(param)  # Past a limit, the value is not even measured.
-        self.count_bound(param, size=content_size(value, MAX_BOUND_SIZE))
+        if self.is_past_limit:
+            raise Refusal
+        if type(value) is int or type(value) is float:
+            return value
+        size = len(value) if type(value) is str else content_size(value, MAX_BOUND_SIZE)
+        self.count_bound(param, 0, size)
         if not hasattr(value, "tolist"):
             return value
         from laurus_dsl.schema.values import plain
 
         return plain(value)
 
-    def count_bound(self, item: tree.Node, *, clauses: int = 0, size: int = 0) -> None:
+    def count_bound(self, item: tree.Node, clauses: int, size: int = 0) -> None:
         """Refuse a parameter before it adds more than the limits allow, and every later one."""
         if type(item) is not tree.Param:
             return
-        if self.bound_clauses > MAX_BOUND_CLAUSES or self.bound_size > MAX_BOUND_SIZE:
-            raise Refusal
         self.bound_clauses += clauses
         self.bound_size += size
         if self.bound_clauses > MAX_BOUND_CLAUSES:
@@ -102,6 +113,7 @@ class Context:
             limit = f"{MAX_BOUND_SIZE:,} characters and items"
         else:
             return
+        self.is_past_limit = True
         message = f"The query's parameters add more than the limit of {limit}"
         hint = "Each use of a parameter counts, on each field that it searches."
         # Not in the refusal, which is dropped if another default field takes the clause.

@@ -182,6 +182,8 @@ def _split_glob(glob: list[str], analyzer: Analyzer) -> list[q.Glob]:
 
 def further_tokens(node: q.Node | None) -> int:
     """How many tokens past the first a word or phrase became. Each costs as much as a clause."""
+    if type(node) is q.Term:
+        return 0
     match node:
         case q.Phrase():
             return len(node.tokens) - 1

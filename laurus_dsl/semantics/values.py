@@ -123,6 +123,7 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
         if len(words) > 1:
             context.count_bound(value, clauses=len(words) - 1)
         if nodes := [*filter(None, map(read, words))]:
-            context.count_bound(value, clauses=sum(map(text.further_tokens, nodes)))
+            if further := sum(map(text.further_tokens, nodes)):
+                context.count_bound(value, clauses=further)
             found.append(q.any_of(start, end, nodes))
     return q.any_of(start, end, found)
