@@ -33,7 +33,9 @@ def add_query_options(parser: Parser, *short_options: str, paging: bool = True) 
     add_query(parser, *short_options, required=paging)
     parser.add_argument("--sort", metavar="FIELDS", help="such as -year,title")
     if paging:
-        parser.add_argument("--limit", type=int, default=10, help="hits per page (default 10)")
+        parser.add_argument(
+            "--limit", type=int, default=10, help="per page (10 hits; a whole table)"
+        )
         parser.add_argument("--offset", type=int, default=0, help="hits to skip")
         parser.add_argument("--fusion", help="rrf, weighted_sum, or either as JSON with settings")
         parser.add_argument(

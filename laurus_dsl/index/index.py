@@ -9,17 +9,28 @@ from typing import TYPE_CHECKING, Any, Unpack
 from laurus_dsl.compiler import Compiled, Compiler
 from laurus_dsl.diagnostics import Diagnostic
 from laurus_dsl.errors import QueryError, UsageError
+from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.execute.rows import Row
 from laurus_dsl.execute.run import Run
 from laurus_dsl.execute.sorting import distance_measure
 from laurus_dsl.index.deletion import Deletion, plan_deletion
-from laurus_dsl.index.results import Count, Hit, Results, Scan, ValueCounts
+from laurus_dsl.index.results import (
+    Count,
+    Hit,
+    Results,
+    Scan,
+    Table,
+    ValueCounts,
+    document_columns,
+    table_of_hits,
+)
 from laurus_dsl.index.store import Store
 from laurus_dsl.plan.columns import UnknownField
 from laurus_dsl.plan.planner import centres_of
 from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_request
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
+from laurus_dsl.semantics.stages import DISTANCE, SCORE, Limit, Stats
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
@@ -31,6 +42,8 @@ _ANY_TIME = nullcontext()
 _STALE_SCHEMA_RULES = frozenset(
     {
         "unknown-field",
+        "unknown-column",
+        "wrong-column",
         "missing-field",
         "wrong-form",
         "field-not-indexed",
@@ -67,7 +80,34 @@ class Index(Store):
     def search(self, text: Query, *, params: Params = None, **options: Unpack[Options]) -> Results:
         """One page of hits."""
         hits, run = self._answer(as_request(text, params, options), lambda run: list(_hits(run)))
-        return Results(hits, run.diagnostics, run.more, run.compiled.query)
+        columns = run.compiled.goal.pipeline.columns
+        return Results(hits, run.diagnostics, run.more, run.compiled.query, columns, run.schema)
+
+    def query(
+        self,
+        text: Query,
+        params: Params = None,
+        *,
+        progress: Callable[[int], object] | None = None,
+        **options: Unpack[Options],
+    ) -> Table:
+        """Every row of a query or a pipeline, or one page of them if a `limit` is given.
+
+        `progress` is told how many documents a long step has read.
+        """
+        request = as_request(text, params, options)
+        if "offset" in options and "limit" not in options:
+            raise UsageError("`offset` needs a `limit`.")
+        if not (isinstance(text, Request) or "limit" in options):
+            request = replace(request, answer="table")
+
+        def work(run: Run[Any]) -> Table:
+            run.progress = progress
+            return _table(run)
+
+        table, run = self._answer(request, work)
+        table.more = run.more
+        return table
 
     def count(self, text: Query = "*", *, params: Params = None) -> Count:
         """How many documents match. A vector clause matches those that have a vector."""
@@ -92,7 +132,7 @@ class Index(Store):
         """Every match, unscored. Memory stays flat unless they have to be sorted."""
         request = as_request(text, params, {"sort": sort, "fields": fields})
         request = replace(request, answer="all")
-        diagnostics = list(self.compile(request).diagnostics)
+        diagnostics = list(_of_documents(self.compile(request)).diagnostics)
 
         def start(run: Run[Any]) -> Iterator[Hit]:
             found = _hits(run)
@@ -117,6 +157,9 @@ class Index(Store):
 
         `confirm` is True, or the number of matches that a `dry_run` gave.
         """
+        request = as_request(text, params, {})
+        if self.compile(Request(request.text, request.params)).query.pipeline:
+            raise UsageError("Nothing was deleted: give a query without `|` stages.")
         with self._writing:
             if self.uncommitted:  # Or the query would see documents that have since changed.
                 self.commit()
@@ -145,7 +188,9 @@ class Index(Store):
 
         self.refresh_schema()
         request = as_request(text, params, {})
-        return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
+        run = self._run(Request(request.text, request.params, 1))
+        is_piped_ranking = run.query.vectors and run.compiled.goal.pipeline.stages
+        return None if is_piped_ranking else why_empty(run, self.uncommitted)
 
     def _answer[T](self, request: Request, work: Callable[[Run[Any]], T]) -> tuple[T, Run[Any]]:
         """Do `work` again until neither the schema nor the documents changed under it."""
@@ -178,14 +223,43 @@ def _counting(text: Query, params: Params, field: str | None) -> Request:
     return Request(request.text, request.params, answer="count", count_by=field)
 
 
+def _of_documents(compiled: Compiled) -> Compiled:
+    if compiled.goal.pipeline.is_table:
+        raise UsageError("This pipeline gives a table, not documents. Run it with `query`.")
+    return compiled
+
+
 def _hits(run: Run[Any]) -> Iterator[Hit]:
-    rows, names = run.start(), run.compiled.goal.fields
+    pipeline = _of_documents(run.compiled).goal.pipeline
+    rows = run.start()
     measure = distance_measure(centres) if (centres := centres_of(run.query)) else None
+    names = None if pipeline.columns is None else [field.name for field in pipeline.columns]
+    highlighter = Highlighter(run.query) if pipeline.highlights else None
 
     def to_hit(row: Row) -> Hit:
         fields = public_fields(row.document)
+        if pipeline.measures:
+            del fields[SCORE.name], fields[DISTANCE.name]
         if names is not None:
             fields = {name: fields[name] for name in names if name in fields}
-        return Hit(row.id, row.score, fields, measure(row) if measure else None)
+        hit = Hit(row.id, row.score, fields, measure(row) if measure else None)
+        if highlighter:
+            for field in pipeline.highlights:
+                if snippets := highlighter.snippets(field.name, row.document.get(field.name)):
+                    hit.highlights[field.name] = snippets
+        return hit
 
     return map(to_hit, rows)
+
+
+def _table(run: Run[Any]) -> Table:
+    pipeline = run.compiled.goal.pipeline
+    fields = pipeline.columns
+    if fields is None:
+        fields = document_columns(run.schema, bool(centres_of(run.query)))
+    if not pipeline.is_table:
+        return table_of_hits(_hits(run), fields, run.diagnostics, bool(pipeline.highlights))
+    names = [field.name for field in fields]
+    rows = [{name: row.document.get(name) for name in names} for row in run.start()]
+    last = next(stage for stage in reversed(pipeline.stages) if not isinstance(stage, Limit))
+    return Table(fields, rows, run.diagnostics, is_grouped=isinstance(last, Stats))
