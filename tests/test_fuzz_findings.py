@@ -1,11 +1,12 @@
 """That the fuzz targets run, and the inputs with which they once found a fault."""
 
 import io
+import tracemalloc
 
 import polars as pl
 import pytest
 
-from laurus_dsl import DocumentError
+from laurus_dsl import DocumentError, QueryError
 from support import fuzz_targets as fuzz
 from support.fuzz_targets import TARGETS
 
@@ -14,6 +15,33 @@ from support.fuzz_targets import TARGETS
 def test_every_seed_is_valid(name):
     for seed in TARGETS[name].seeds:
         TARGETS[name].run(seed)  # A refused seed would leave the fuzzer at the first check.
+
+
+def test_a_huge_limit_takes_no_memory():
+    index, _ = fuzz.small_index()
+    tracemalloc.start()
+    try:
+        rows = index.query("rust | sort -level, _score | limit 100000000").rows
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert [row["level"] for row in rows] == [3, 2, 1, 0, None]
+    assert peak < 100_000_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "* | stats percentile(price, $h)",
+        "* | stats count by bucket(price, $h)",
+        "* | stats count by bucket(created, 1d, $h)",
+        "* | top $h",
+        "_exists_:$h",
+    ],
+)
+def test_a_number_too_long_to_print(text):
+    with pytest.raises(QueryError):
+        fuzz.COMPILER.compile(text, fuzz.PARAMS)
 
 
 def test_a_workbook_whose_archive_is_of_an_unknown_version():

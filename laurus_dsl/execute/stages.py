@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import batched
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -56,7 +56,8 @@ def _sort(rows: Iterator[Row], step: s.Sort) -> Iterator[Row]:
         return rows.take(_order(rows.columns([*map(key_for, fields), *ties]), step))
     best: list[Row] = []
     # With `wanted`, no more is held than one batch and the best so far.
-    for batch in batched(rows, max(step.wanted, BATCH), strict=False) if step.wanted else [rows]:
+    # Not `batched`, which takes the memory for a whole batch before it has seen a row.
+    while batch := list(islice(rows, max(step.wanted, BATCH) if step.wanted else None)):
         best += batch
         frame = to_frame(best, fields).drop(PLACE)
         if step.by_id:

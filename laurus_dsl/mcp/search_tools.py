@@ -104,7 +104,8 @@ def search(
       `title:/rus[ht]y?/` (regex on whole words), `(x y z)~2` (at least two), `all($text)` (every
       word), `typeahead($text)` (the last word as a prefix)
     Values: `year:2024`, `year:>=2020`, `year:[2020 TO 2024]`, `active:true`, `created:2024-03`,
-      `created:>now-1M/d`, `tag:[a TO m]`, `tag IN (a, b)`, `title:*` (has a value), `*` (all)
+      `created:>now-1M/d`, `tag:[a TO m]`, `tag IN (a, b)`, `title:*` (has a value), `*` (all),
+      `_id:doc1` (the document's id)
     Combine: `x AND y`, `x OR y`, `x AND NOT y`, `+required -excluded optional`, `(x OR y) AND z`.
       Write operators in capitals. Clauses side by side mean OR.
     Geo: `location:geo_distance(35.55, 139.78, 50km)` (lat, lon, radius),
@@ -120,7 +121,7 @@ def search(
 
     `total` is a lower bound unless `total_is_exact`; set `count` for the exact figure, with `limit`
     0 for that alone. The next page starts at `next_offset`. With no hits, `why_empty` names the
-    clause responsible.
+    clause responsible. After a geo clause, a hit's `distance` is in metres.
     """
     request = read_request(query, limit, offset, fusion, field_boosts, params, sort, fields)
     return _page(index, request, include_vectors, count, max_chars)

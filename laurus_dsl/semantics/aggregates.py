@@ -10,6 +10,7 @@ from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.columns import Columns, derived_column
 from laurus_dsl.semantics.context import Context, Refusal, refusal, shown
 from laurus_dsl.semantics.stages import Aggregate, AggregateFunction, Bucket, GroupKey
+from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import METRES_PER_UNIT, Function
 from laurus_dsl.syntax.stages import AGGREGATES, BUCKET
@@ -21,7 +22,8 @@ _length = re.compile(rf"(.+?)({'|'.join(METRES_PER_UNIT)})?").fullmatch
 
 def default_name(call: tree.Call, context: Context) -> str:
     """`avg(price)` makes the column `avg_price`, which a `where` can name."""
-    function, arguments = call.name.lower(), [str(context.value(a)) for a in call.arguments]
+    function = call.name.lower()
+    arguments = [bound_text(context.value(each), each.span) for each in call.arguments]
     if function == BUCKET.name and arguments:
         return arguments[0]
     if function == "percentile" and len(arguments) == 2:
@@ -74,8 +76,8 @@ def read_key(term: tree.Term, columns: Columns, context: Context) -> GroupKey:
 
 def _bucket(field: Field, call: tree.Call, context: Context) -> Bucket:
     _, item, *zone = call.arguments
-    width = context.value(item)
-    interval = _interval(str(width))
+    width = bound_text(context.value(item), item.span)
+    interval = _interval(width)
     if field.kind == FieldType.DATETIME or (interval and field.kind == FieldType.UNKNOWN):
         if interval is None:
             message = f"{shown(width)} is no length of time"
@@ -86,7 +88,7 @@ def _bucket(field: Field, call: tree.Call, context: Context) -> Bucket:
         raise refusal("bad-arguments", zone[0].span, "Only a bucket of dates has a time zone")
     number = as_number(width)
     is_metres = field.name == "_distance"
-    if is_metres and (length := _length(str(width))) and (number := as_number(length[1])):
+    if is_metres and (length := _length(width)) and (number := as_number(length[1])):
         number *= METRES_PER_UNIT[length[2] or "m"]
     if number is None or not 1e-12 <= number < 2**62:
         message = f"The width of a bucket is a number above zero, not {shown(width)}"
@@ -97,7 +99,7 @@ def _bucket(field: Field, call: tree.Call, context: Context) -> Bucket:
 def _zone(item: tree.Item, context: Context) -> str:
     from zoneinfo import ZoneInfo, available_timezones
 
-    name = str(context.value(item))
+    name = bound_text(context.value(item), item.span)
     try:
         return ZoneInfo(name).key
     except KeyError, ValueError, OSError:

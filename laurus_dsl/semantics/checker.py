@@ -37,18 +37,24 @@ def check(
     params: Mapping[str, Any] | None = None,
     field_boosts: Mapping[str, float] = NO_BOOSTS,
     embeddable: Container[str] | None = None,
+    outer: Context | None = None,
 ) -> tuple[q.TypedQuery, list[Diagnostic]]:
     """Resolve every clause. The typed query can be lowered only if no diagnostic is an error.
 
     Three arguments take None to mean "not known here": without a schema each field is taken to
     suit its clause, without `params` any parameter is accepted, and without `embeddable` any
-    vector field takes text. What cannot be read becomes an `Unknown` node.
+    vector field takes text. What cannot be read becomes an `Unknown` node. The query of a
+    `where` shares the limits on parameters with the `outer` one.
     """
     checker = _Checker(query.text, params)
     checker.schema, checker.field_boosts, checker.embeddable = schema, field_boosts, embeddable
     checker.dropped, checker.is_sentence = [], len(query.chains) > LONGEST_FORMULA
     chains = _without_repeats(query) if checker.is_sentence else query.chains
+    if outer:
+        checker.take_counts(outer)
     root = checker.read_list(chains, query, None, 1.0)
+    if outer:
+        outer.take_counts(checker)
     if root is None:
         checker.refuse_empty(query)
         root = q.Unknown(query.start, query.end)
@@ -58,7 +64,7 @@ def check(
     if query.stages:
         from laurus_dsl.semantics.pipeline import read_pipeline  # Plain searches do without it.
 
-        check_where = partial(check, params=params)
+        check_where = partial(check, params=params, outer=checker)
         pipeline = read_pipeline(query.stages, typed, schema, checker, check_where)
         typed = replace(typed, pipeline=pipeline)
     found = checker.diagnostics

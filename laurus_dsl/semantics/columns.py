@@ -13,6 +13,7 @@ from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.context import Context, Refusal, refusal
 from laurus_dsl.semantics.stages import COUNT, DISTANCE, SCALAR_KINDS, SCORE
+from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.quoting import literal
 
@@ -92,7 +93,7 @@ class Columns:
             self.known = {field.name: field for field in fields}
 
     def name_of(self, item: tree.Item) -> str:
-        return str(self._context.value(item))
+        return bound_text(self._context.value(item), item.span)
 
     def find(self, item: tree.Item, user: str, name: str | None = None) -> Field:
         """The column that `item` names, if it suits `user`, which is a stage or a function."""

@@ -120,6 +120,10 @@ class Context:
         self.diagnostics.append(Diagnostic("limit-exceeded", "error", item.span, message, (hint,)))
         raise Refusal
 
+    def take_counts(self, other: Context) -> None:
+        self.bound_clauses, self.bound_size = other.bound_clauses, other.bound_size
+        self.is_past_limit = other.is_past_limit
+
     def amount(self, token: tree.Token) -> Any:
         """What follows a `^` or a `~`: its text, or the value of a parameter."""
         text = token.text[1:]

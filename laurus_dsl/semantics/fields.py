@@ -12,6 +12,7 @@ from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics.context import Context, Refusal, refusal
 from laurus_dsl.semantics.geo import function_of
+from laurus_dsl.semantics.text import bound_text
 from laurus_dsl.syntax import tree
 from laurus_dsl.syntax.functions import FUNCTIONS
 from laurus_dsl.syntax.quoting import quote
@@ -42,7 +43,8 @@ def exists_clause(
     if not isinstance(value, (tree.Word, tree.Quoted, tree.Param)) or clause.fuzz:
         message = f"`{EXISTS}` takes the name of a field"
         raise refusal("wrong-form", clause.span, message, f"Write `{EXISTS}:title`.")
-    name, star = str(context.value(value)), tree.Word(value.start, value.end, "VALUE", "*")
+    name = bound_text(context.value(value), value.span)
+    star = tree.Word(value.start, value.end, "VALUE", "*")
     if schema and name not in schema.queryable:
         raise unknown_field(schema, name, value.span)
     field = schema.queryable[name] if schema else assumed_field(name, star)

@@ -36,3 +36,9 @@ def test_the_limit_is_exact():
     COMPILER.compile("n:$p", {"p": [7] * 100_000})
     with pytest.raises(QueryError, match="100,000 clauses"):
         COMPILER.compile("n:$p", {"p": [7] * 100_001})
+
+
+def test_the_stages_of_a_pipeline_share_the_limit():
+    with pytest.raises(QueryError, match="100,000 clauses") as raised:
+        COMPILER.compile("n:$p" + " | where n:$p" * 50, {"p": list(range(5_000))})
+    assert len(raised.value.diagnostics) == 1
