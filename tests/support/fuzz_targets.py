@@ -29,9 +29,15 @@ from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.validation import validate_schema
 from laurus_dsl.syntax.printer import format_query
 
-from .generated import SCHEMA as FIELDS
+from .generated import SCHEMA as GENERATED
 from .query_files import split_queries
 
+_LISTS = {
+    "tags": {"Text": {"analyzer": "keywords"}},
+    "notes": {"Text": {"analyzer": "list:en"}},
+    "sizes": {"Integer": {"multi_valued": True}},
+}
+FIELDS = {**GENERATED, "fields": GENERATED["fields"] | _LISTS}
 SCHEMA = Schema(FIELDS)
 COMPILER = Compiler(SCHEMA)
 LINTERS = [Linter(SCHEMA, raw=True), Linter(SCHEMA), Linter(None)]
@@ -95,7 +101,15 @@ _NUMBERS = ["1", "2", "0", "100", "0.5", "1e-9", "1e18", "2147483647", "$n", "$l
 #: Each choice is one byte, and a name in braces is a further choice.
 _CHOICES = {
     "query": [
-        *("*", "rust", "ru*", "level:>1", "nothing", "ag:[1, 2] | limit {n}", "rust ag:[1, 2]"),
+        *(
+            "*",
+            "rust",
+            "ru*",
+            "level:>1",
+            "nothing",
+            "ag:[1, 2] | limit {n}",
+            "rust ag:[1, 2] | limit 3",
+        ),
         *("place:geo_distance(1, 2, 9000km)", "position:geo3d_nearest(1, 2, 3, 2)"),
     ],
     "stage": [
@@ -153,6 +167,7 @@ def small_index():
     for n, (big, price, created) in enumerate(extremes):
         values = {"title": "rust a b", "tag": "ab"[n % 2], "level": n, "open": n > 1, "big": big}
         points = {"place": {"lat": n, "lon": 2}, "position": {"x": n, "y": 2, "z": 3}, "ag": [1, n]}
+        values |= {"tags": ["a", "b"][:n], "notes": ["rusts", "a b"][n:], "sizes": [big, n][:n]}
         index.put_document(f"d{n}", {**values, **points, "price": price, "created": created})
     index.put_document("sparse", {"body": "rust"})
     index.commit()
