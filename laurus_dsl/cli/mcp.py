@@ -4,7 +4,7 @@ import argparse
 import os
 from functools import partial
 
-from laurus_dsl.cli.options import add_index_options, named_index, required_index
+from laurus_dsl.cli.options import add_index_options, named_index, named_synonyms, required_index
 from laurus_dsl.cli.streams import claim_standard_output
 from laurus_dsl.embedding import named_embedders
 
@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
         token = os.getenv("LAURUS_MCP_TOKEN") or None
         serve = partial(http.serve, listener=http.listen(args.http, token), token=token)
         index = required_index(args)
-    session = Session(index, index.embedders if index else named_embedders(args.embedder))
+    embedders = index.embedders if index else named_embedders(args.embedder)
+    session = Session(index, embedders, named_synonyms(args))
     server = build_server(session, read_only=args.read_only, shared=args.http is not None)
     run_until_stopped(partial(serve, server), session.close)
     return 0

@@ -54,7 +54,7 @@ def check_document_size(document_id: object, fields: Mapping[str, Any]) -> None:
 
 
 def validate_document(
-    schema: Schema, document_id: object, fields: Mapping[str, Any], *, lists: bool = True
+    schema: Schema, document_id: object, fields: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`fields` in the engine's form, or a `DocumentError` that names the field and the value.
 
