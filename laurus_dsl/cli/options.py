@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
@@ -28,6 +29,13 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         help="embed text for this vector field on the client",
     )
     group.add_argument("--synonyms", metavar="FILE", help="expand queries, by Solr's format")
+    group.add_argument(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"how long a search may take (default {DEFAULT_TIMEOUT:g})",
+    )
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
 
@@ -53,11 +61,11 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
     if args.demo:
         from laurus_dsl.demo import open_demo
 
-        index = open_demo(embedders)
+        index = open_demo(embedders, args.timeout)
     elif endpoint:
-        index = connect_server(endpoint, embedders=embedders)
+        index = connect_server(endpoint, embedders=embedders, timeout=args.timeout)
     else:
-        index = connect_directory(directory, embedders=embedders)
+        index = connect_directory(directory, embedders=embedders, timeout=args.timeout)
     return index.use_synonyms(synonyms)
 
 
