@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         serve = partial(http.serve, listener=http.listen(args.http, token), token=token)
         index = required_index(args)
     embedders = index.embedders if index else named_embedders(args.embedder)
-    session = Session(index, embedders, named_synonyms(args))
+    session = Session(index, embedders, named_synonyms(args), args.timeout)
     server = build_server(session, read_only=args.read_only, shared=args.http is not None)
     run_until_stopped(partial(serve, server), session.close)
     return 0

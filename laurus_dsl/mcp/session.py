@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from laurus_dsl.deadline import Deadline
+from laurus_dsl.deadline import DEFAULT_TIMEOUT, Deadline
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
@@ -26,12 +26,13 @@ class Session:
         index: Index | None,
         embedders: Mapping[str, Embedder],
         synonyms: Synonyms | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
         self._readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
         self._writer = ThreadPoolExecutor(1, "write")
         self._reads: set[Deadline] = set()
         self._index = index
-        self._embedders, self._synonyms = embedders, synonyms
+        self._embedders, self._synonyms, self._timeout = embedders, synonyms, timeout
         self._users: Counter[Index] = Counter()
         self._returned = threading.Condition()
 
@@ -73,7 +74,8 @@ class Session:
 
     def connect(self, endpoint: str) -> str | None:
         """Switch to a server that answers. Returns what went wrong in leaving the old index."""
-        index = connect_server(endpoint, embedders=self._embedders).use_synonyms(self._synonyms)
+        index = connect_server(endpoint, embedders=self._embedders, timeout=self._timeout)
+        index = index.use_synonyms(self._synonyms)
         with self._returned:
             old, self._index = self._index, index
         if old is None:
