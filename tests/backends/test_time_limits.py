@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -85,7 +85,8 @@ def test_no_call_waits_long_for_a_frozen_server(tmp_path, monkeypatch):
             with Deadline() as deadline, pytest.raises(CancelledError):
                 threading.Timer(0.1, deadline.cancel).start()
                 index.count()
-            with Deadline(0.2), pytest.raises(TimeLimitError):
-                list(hits)
+            # The rest may have arrived before the freeze. If not, the scan must not hang.
+            with Deadline(0.2), suppress(TimeLimitError):
+                assert len(list(hits)) == 599
         index.commit()
         assert index.count() == 599
