@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from laurus_dsl.compiler import Compiled as Compiled
     from laurus_dsl.compiler import Compiler as Compiler
+    from laurus_dsl.credentials import Credentials as Credentials
     from laurus_dsl.diagnostics import Diagnostic as Diagnostic
     from laurus_dsl.errors import DocumentError as DocumentError
     from laurus_dsl.errors import EngineError as EngineError
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that each command imports only the stages that it needs.
 _NAMES_BY_MODULE = {
     "compiler": "Compiled Compiler",
+    "credentials": "Credentials",
     "diagnostics": "Diagnostic",
     "errors": "DocumentError EngineError LaurusError NoIndexError QueryError SchemaError "
     "UnavailableError UsageError",

@@ -10,13 +10,13 @@ import pytest
 from laurus_dsl.engines.laurus.defects import Defect
 
 ROOT = Path(__file__).parents[1]
-PURE = ["atomic", "diagnostics", "errors", "geodesy", "nesting"]
+PURE = ["atomic", "credentials", "diagnostics", "errors", "geodesy", "nesting"]
 PURE += ["schema", "syntax", "semantics", "plan", "compiler"]
 # Each may import those before it. `engines.raw` is an engine's lint rules.
 LAYERS = [*PURE, "onnx_encoder", "embedding", "execute", "engines", "index", "editor", "display"]
 LAYERS += ["loading", "demo", "lint", "engines.raw", "lsp", "mcp", "cli", "shell"]
 #: The libraries that only one engine's folder may import.
-OWN_LIBRARIES = {"laurus": {"laurus", "grpc", "google"}}
+OWN_LIBRARIES = {"laurus": {"laurus", "grpc", "google"}, "opensearch": {"urllib3"}}
 DOOR = "laurus_dsl/engines/__init__.py"
 SOURCES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")

@@ -4,7 +4,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from laurus_dsl.errors import UsageError
+
 if TYPE_CHECKING:
+    from laurus_dsl.credentials import Credentials
     from laurus_dsl.execute.engine import Engine
     from laurus_dsl.plan.steps import Dialect
     from laurus_dsl.semantics.mistakes.rule import TargetRules
@@ -25,7 +28,22 @@ def open_directory(path: Path) -> Engine:
     return LaurusEngine(DirectoryBackend(path))
 
 
-def open_endpoint(endpoint: str, timeout: float) -> Engine:
+def takes_credentials(target: str) -> bool:
+    return target.lstrip().lower().startswith(("opensearch+", "opensearch://"))
+
+
+def open_endpoint(endpoint: str, timeout: float, credentials: Credentials) -> Engine:
+    if takes_credentials(endpoint):
+        from importlib.util import find_spec
+
+        if not find_spec("urllib3"):
+            raise UsageError(
+                "A cluster needs the `opensearch` extra. "
+                'In a clone of laurus-dsl, run: pip install ".[opensearch]"'
+            )
+        from laurus_dsl.engines.opensearch.engine import OpenSearchEngine
+
+        return OpenSearchEngine(endpoint, timeout, credentials)
     from laurus_dsl.engines.laurus.engine import LaurusEngine
     from laurus_dsl.engines.laurus.server.backend import ServerBackend
 

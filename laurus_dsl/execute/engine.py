@@ -48,7 +48,11 @@ class Reader(Protocol):
     log: list[SentRequest] | None
 
     def saw_one_state(self) -> bool:
-        """Whether all the requests so far were answered from the same documents."""
+        """Whether all the requests so far were answered from the same documents.
+
+        Called once the run has its answer, or its first rows. `Engine.get_schema` is called next,
+        and need not ask the index again if these requests have shown the schema to be current.
+        """
 
 
 class Engine(Dialect, Protocol):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from laurus_dsl.credentials import Credentials
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.engines import open_directory, open_endpoint
 from laurus_dsl.errors import UsageError
@@ -20,8 +21,12 @@ def connect(
     *,
     embedders: Mapping[str, Embedder] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    credentials: Credentials | None = None,
 ) -> Index:
-    """Connect to a directory, an `http://` or `https://` URL, or `host:port`.
+    """Connect to a directory, a laurus server or a cluster.
+
+    A server is an `http://` or `https://` URL, or `host:port`. A cluster's index is a URL such as
+    `opensearch+https://host:9200/books`, whose `credentials` come from the environment by default.
 
     `embedders` turn text into vectors on the client, by field. `timeout` is how many seconds a
     server may take over a search.
@@ -29,7 +34,7 @@ def connect(
     if isinstance(target, str) and (
         _URL.match(target) or (_HOST_AND_PORT.fullmatch(target) and not os.path.isdir(target))
     ):
-        return connect_server(target, embedders=embedders, timeout=timeout)
+        return connect_server(target, embedders=embedders, timeout=timeout, credentials=credentials)
     return connect_directory(target, embedders=embedders)
 
 
@@ -38,11 +43,13 @@ def connect_server(
     *,
     embedders: Mapping[str, Embedder] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    credentials: Credentials | None = None,
 ) -> Index:
-    """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
+    """Connect to a `laurus serve` or a cluster. Raises `UnavailableError` unless it answers."""
     if not (isinstance(timeout, (int, float)) and 0 < timeout <= 1e9):
         raise UsageError("`timeout` must be a number of seconds, more than zero.")
-    return Index(open_endpoint(endpoint, timeout), embedders)
+    credentials = credentials or Credentials.from_environment()
+    return Index(open_endpoint(endpoint, timeout, credentials), embedders)
 
 
 def connect_directory(

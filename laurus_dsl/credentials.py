@@ -1,0 +1,34 @@
+"""How to log in to a cluster, and how to keep a login out of what is shown or saved."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Self
+
+# Up to the last `@`, because people do not escape the ones in their passwords.
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]*[:@]\S*(?<=@)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Credentials:
+    """A user and a password, or else a bearer token."""
+
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    #: A PEM file of the authorities to trust, in the place of the system's.
+    ca_file: str | os.PathLike[str] | None = None
+
+    @classmethod
+    def from_environment(cls, prefix: str = "LAURUS_CLUSTER") -> Self:
+        names = ("user", "password", "token", "ca_file")
+        return cls(**{name: os.getenv(f"{prefix}_{name.upper()}") or None for name in names})
+
+    def without_login(self) -> Self:
+        """For an address that someone other than the user chose."""
+        return type(self)(ca_file=self.ca_file)
+
+
+def without_logins(text: str) -> str:
+    """`text` without the `user:password@` of any URL in it."""
+    return _LOGIN_IN_URL.sub("", text)

@@ -1,0 +1,1 @@
+"""A typed query to the cluster's query DSL."""

@@ -1,0 +1,171 @@
+"""Searching one index, so that an answer is whole and of one moment, or else an error."""
+
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from zlib import crc32
+
+import msgspec
+
+from laurus_dsl.engines.opensearch.layout import Layout
+from laurus_dsl.engines.opensearch.transport import Json, Refused, Transport
+from laurus_dsl.errors import EngineError
+from laurus_dsl.plan.steps import SentRequest
+
+#: How long a scan may rest between two of its requests.
+_KEEP_ALIVE = "10m"
+#: The most that `from + size` may be, unless an index says otherwise.
+LARGEST_WINDOW = 10_000
+LARGEST_PAGE = 4_000
+_POINTS_IN_TIME = "/_search/point_in_time"
+
+
+class Searcher:
+    """A connection's searches."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+        self._index = transport.address.index_path
+        self._open_points: set[str] = set()
+        #: Holds `layout`: one that this thread's last run has just shown to be current.
+        self.confirmed = threading.local()
+
+    def search(self, body: Json, *, point: str | None = None, options: str = "") -> Json:
+        """Left to itself, the cluster answers from the shards that it has, with status 200."""
+        path = "" if point else self._index
+        if point:
+            body = body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}}
+        try:
+            answer: Json = self.transport.call(
+                "POST", f"{path}/_search?allow_partial_search_results=false{options}", body
+            )
+        except Refused as error:
+            if error.kind == "search_context_missing_exception":
+                raise EngineError(
+                    "The cluster lost this read's place: a node left, or it rested too long. "
+                    "Run it again."
+                ) from None
+            raise
+        self._require_whole(answer)
+        return answer
+
+    def open_point(self, options: str = "") -> str:
+        path = f"{self._index}{_POINTS_IN_TIME}?keep_alive={_KEEP_ALIVE}"
+        answer = self.transport.call("POST", f"{path}&allow_partial_pit_creation=false{options}")
+        point: str = answer["pit_id"]
+        self._open_points.add(point)
+        try:
+            self._require_whole(answer)
+        except EngineError:
+            self.close_point(point)
+            raise
+        return point
+
+    def close_point(self, point: str) -> None:
+        if point in self._open_points:
+            self._open_points.discard(point)
+            self.transport.clean_up(_POINTS_IN_TIME, {"pit_id": [point]})
+
+    def close(self) -> None:
+        for point in [*self._open_points]:
+            self.close_point(point)
+
+    def _require_whole(self, answer: Json) -> None:
+        shards, where = answer["_shards"], self.transport.address
+        if answer.get("timed_out"):
+            raise EngineError(f"The search of {where} timed out, so it has no whole answer.")
+        if shards["failed"] or shards["successful"] < shards["total"]:
+            counts = f"{shards['successful']} of the {shards['total']} shards"
+            raise EngineError(f"Only {counts} of {where} answered, so there is no whole answer.")
+
+
+class Reader:
+    """One run's searches. Those that are `pinned` share one point in time."""
+
+    def __init__(self, searcher: Searcher, layout: Layout, *, is_guarded: bool = True) -> None:
+        self.layout = layout
+        self.log: list[SentRequest] | None = None
+        self._searcher = searcher
+        self._point: str | None = None
+        self._streams = 0
+        self._is_finished = False
+        #: None once a match has shown that the layout is current.
+        self._guard = layout.guard if is_guarded else None
+        self._preference = ""
+
+    def prefer_copies_for(self, text: str) -> None:
+        """Replicas score a little differently, so all pages of a query go to the same ones."""
+        self._preference = f"&preference=q{crc32(text.encode(errors='replace'))}"
+
+    def search(self, body: Json, *, pinned: bool, ranks: bool = False) -> Json:
+        guard = self._guard
+        sent = body | {"query": {"bool": {"must": body["query"], **guard}}} if guard else body
+        # Otherwise each shard judges how rare a word is by itself.
+        options = "&search_type=dfs_query_then_fetch" if ranks else ""
+        if pinned:
+            answer = self._searcher.search(sent, point=self._pinned(), options=options)
+        else:
+            answer = self._searcher.search(sent, options=options + self._preference)
+        hits = answer["hits"]
+        if hits["hits"] or hits.get("total", {}).get("value"):
+            self._guard = None
+        if self.log is not None:
+            self.log.append(sent_request(body, len(hits["hits"])))
+        return answer
+
+    def hits(
+        self, body: Json, wanted: int | None, *, pinned: bool, ranks: bool = False
+    ) -> Iterator[Json]:
+        """Pages of `body`'s size, and then ever larger ones, until `wanted` hits have come."""
+        size = body["size"]
+        pinned = pinned or size != wanted
+        if pinned and self.layout.read_only:  # Its ids may repeat, or have no order.
+            body = body | {"sort": [*body["sort"], "_shard_doc"]}
+        with self.stream():
+            while True:
+                page = self.search(body, pinned=pinned, ranks=ranks)["hits"]["hits"]
+                yield from page
+                wanted = wanted and wanted - len(page)
+                if len(page) < size or wanted == 0:
+                    return
+                size = min(max(size, min(4 * size, LARGEST_PAGE)), wanted or LARGEST_WINDOW)
+                after = page[-1]["sort"]
+                # The cluster fails on a missing keyword here, unless it also counts.
+                body = body | {"size": size, "search_after": after, "track_total_hits": None in after}
+
+    @contextmanager
+    def stream(self) -> Iterator[None]:
+        """Keeps the point in time open."""
+        self._streams += 1
+        try:
+            yield
+        finally:
+            self._streams -= 1
+            self._release()
+
+    def saw_one_state(self) -> bool:
+        self._searcher.confirmed.layout = None if self._guard else self.layout
+        self.finish()
+        return True
+
+    def finish(self) -> None:
+        """Close the point in time, as soon as nothing reads it."""
+        self._is_finished = True
+        self._release()
+
+    def _pinned(self) -> str:
+        if self._point is None:
+            self._point = self._searcher.open_point(self._preference)
+            self._close = weakref.finalize(self, self._searcher.close_point, self._point)
+        return self._point
+
+    def _release(self) -> None:
+        if self._point and self._is_finished and not self._streams:
+            self._point = None
+            self._close()
+
+
+def sent_request(body: Json, hits: int | None) -> SentRequest:
+    text = msgspec.json.encode(body).decode()
+    return SentRequest(text, body["size"], body.get("from", 0), [], hits)
