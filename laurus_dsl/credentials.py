@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Self
 
-# Up to the last `@`, because people do not escape the ones in their passwords.
-_LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]*[:@]\S*(?<=@)")
+# Up to the last `@`, because people do not escape the ones in their passwords. A web address in a
+# query, such as `https://example.org/@alma`, has no login.
+_LOGIN_IN_URL = re.compile(r"(?<=://)(?:[^\s/@:]{0,256}+:(?!\d+/)\S{0,1024}|[^\s/]{0,8192})@")
 
 
 @dataclass(frozen=True, kw_only=True)

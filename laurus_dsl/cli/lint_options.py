@@ -104,4 +104,5 @@ class Setup:
         ):
             file = kept
         named = {"schema": file, "endpoint": endpoint, "index_dir": directory}
-        return named_schema(argparse.Namespace(**{**vars(self._args), **named}))
+        origin = {"endpoint_is_from_file": endpoint != self._args.endpoint}
+        return named_schema(argparse.Namespace(**{**vars(self._args), **named, **origin}))

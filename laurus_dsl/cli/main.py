@@ -14,9 +14,10 @@ from laurus_dsl.errors import LaurusError
 COMMANDS = {
     "search": "Run a query",
     "explain": "Show how a query is understood and run",
-    "compile": "Print a query's gRPC request as JSON",
+    "compile": "Print a query's request to the engine as JSON",
     "export": "Write every match as JSON Lines or CSV",
     "load": "Load JSON Lines, JSON or CSV into an index",
+    "copy": "Copy an index to a directory, a server or a cluster",
     "check": "Lint query files",
     "fmt": "Tidy query files",
     "rule": "Explain a lint rule, or list them all",

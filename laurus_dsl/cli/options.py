@@ -2,12 +2,13 @@
 
 import argparse
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
+    from laurus_dsl.credentials import Credentials
     from laurus_dsl.index.index import Index
 
 DEFAULT_DIRECTORY = "laurus_index"
@@ -16,7 +17,9 @@ DEFAULT_DIRECTORY = "laurus_index"
 def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) -> None:
     group = parser.add_argument_group("index")
     where = group.add_mutually_exclusive_group()
-    where.add_argument("--endpoint", metavar="URL", help="a laurus server (LAURUS_ENDPOINT)")
+    where.add_argument(
+        "--endpoint", metavar="URL", help="a laurus server or a cluster's index (LAURUS_ENDPOINT)"
+    )
     where.add_argument("--index-dir", metavar="DIR", help="an index directory (LAURUS_INDEX_DIR)")
     where.add_argument("--demo", action="store_true", help="a private copy of the airports demo")
     group.add_argument(
@@ -26,8 +29,26 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         metavar="FIELD=MODEL",
         help="embed text for this vector field on the client",
     )
+    add_login_options(group)
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
+
+
+def add_login_options(group: Any) -> None:
+    """There is no option for a password or a token, which other users could see in `ps`."""
+    group.add_argument("--user", help="log in to a cluster as this user (LAURUS_CLUSTER_USER)")
+    group.add_argument(
+        "--ca-file", metavar="FILE", help="a cluster's private authority (LAURUS_CLUSTER_CA_FILE)"
+    )
+
+
+def named_credentials(args: argparse.Namespace) -> Credentials:
+    from copy import replace
+
+    from laurus_dsl.credentials import Credentials
+
+    found = Credentials.from_environment()
+    return replace(found, user=args.user or found.user, ca_file=args.ca_file or found.ca_file)
 
 
 def named_index(args: argparse.Namespace, default: str | None = None) -> Index | None:
@@ -52,7 +73,13 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
 
         return open_demo(embedders)
     if endpoint:
-        return connect_server(endpoint, embedders=embedders)
+        credentials = named_credentials(args)
+        # A project's configuration file may be a stranger's.
+        if getattr(args, "endpoint_is_from_file", False) and endpoint != os.getenv(
+            "LAURUS_ENDPOINT"
+        ):
+            credentials = credentials.without_login()
+        return connect_server(endpoint, embedders=embedders, credentials=credentials)
     return connect_directory(directory, embedders=embedders)
 
 

@@ -56,7 +56,8 @@ def connect(
     """Connect to a running laurus server, or switch to another one.
 
     Not needed if the other tools already work. Pending writes to the old index are committed.
-    If the server does not answer, the old connection stays.
+    If the server does not answer, the old connection stays. An OpenSearch index is named as in
+    opensearch+http://localhost:9200/books, and is sent no login.
     """
     trouble = session.connect(endpoint)
     connected = f"Connected to laurus-server at {endpoint.strip()}."

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from laurus_dsl.credentials import Credentials
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
@@ -43,7 +44,9 @@ class Session:
 
     def connect(self, endpoint: str) -> str | None:
         """Switch to a server that answers. Returns what went wrong in leaving the old index."""
-        index = connect_server(endpoint, embedders=self._embedders)
+        # Text that a model has read can make it name any address.
+        credentials = Credentials.from_environment().without_login()
+        index = connect_server(endpoint, embedders=self._embedders, credentials=credentials)
         with self._returned:
             old, self._index = self._index, index
         if old is None:

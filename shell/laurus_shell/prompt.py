@@ -21,6 +21,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
+from laurus_dsl.credentials import without_logins
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import print_error
 from laurus_dsl.errors import LaurusError
@@ -73,6 +74,9 @@ class _History(History):
 
     def load_history_strings(self) -> Iterable[str]:
         return reversed(self._file.recent())
+
+    def append_string(self, string: str) -> None:
+        super().append_string(without_logins(string))
 
     def store_string(self, string: str) -> None:
         # As in Unix shells, a leading space keeps a line off the record.

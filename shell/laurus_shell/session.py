@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from laurus_dsl.cli.options import DEFAULT_DIRECTORY
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_credentials
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
@@ -92,7 +92,7 @@ class Session:
 
             index = open_demo(embedders)
         else:
-            index = connect(target, embedders=embedders)
+            index = connect(target, embedders=embedders, credentials=named_credentials(self.args))
         try:
             self.close()
         finally:

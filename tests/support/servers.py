@@ -6,13 +6,14 @@ import signal
 import socket
 import subprocess
 import time
+import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from laurus_dsl.index.opening import connect
 
 #: The real engines. Adding one here and to `serving` gives it every test of meaning.
-ENGINES = ("embedded", "server")
+ENGINES = ("embedded", "server", "cluster")
 #: `loopback` is our gRPC client in front of the embedded engine, for machines without the server.
 KINDS = (*ENGINES, "loopback")
 
@@ -97,11 +98,50 @@ class LaurusServer:
         return self.start()
 
 
+def require_cluster() -> str:
+    """The address in LAURUS_TEST_CLUSTER. Skips the running test if there is none."""
+    address = os.getenv("LAURUS_TEST_CLUSTER")
+    if not address:
+        import pytest
+
+        pytest.skip("needs OpenSearch: export LAURUS_TEST_CLUSTER=$(.ci/opensearch start)")
+    return address.rstrip("/")
+
+
+def ask_cluster(method, path, body=None):
+    """Call the cluster itself, behind the library's back."""
+    import urllib3
+
+    url = require_cluster().removeprefix("opensearch+") + path
+    reply = urllib3.request(method, url, json=body, timeout=60, retries=False)
+    assert reply.status < 300 or (method, reply.status) == ("DELETE", 404), reply.data
+    return reply.json()
+
+
+@contextmanager
+def cluster_index(name=None, shards=4):
+    """The address of an index that does not exist yet, and is deleted afterwards."""
+    name = name or f"laurus-test-{uuid.uuid4().hex}"
+    address = f"{require_cluster()}/{name}?shards={shards}&replicas=0"
+    try:
+        yield address
+    finally:
+        ask_cluster("DELETE", f"/{name}")
+
+
+def index_name(target):
+    return target.partition("?")[0].rpartition("/")[2]
+
+
 @contextmanager
 def serving(kind, directory):
     """What to pass to `connect` to reach `directory` in one of the `KINDS` of way."""
     if kind == "embedded":
         yield str(directory)
+        return
+    if kind == "cluster":
+        with cluster_index() as address:
+            yield address
         return
     from .loopback import LoopbackServer
 

@@ -1,8 +1,9 @@
 """Reading `opensearch+https://host:9200/books?shards=4`."""
 
 import re
-from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from msgspec import Struct
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.errors import UsageError
@@ -13,7 +14,7 @@ _OPTIONS = {"shards": range(1, 1025), "replicas": range(1025)}
 _is_index_name = re.compile(r'(?![-_+]|\.\.?\Z)[^\s\\/*?"<>|,#:]{1,255}').fullmatch
 
 
-class Address(NamedTuple):
+class Address(Struct, frozen=True):
     is_secure: bool
     host: str
     port: int

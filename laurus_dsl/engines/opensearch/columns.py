@@ -54,7 +54,7 @@ def column_of(field: Field, name: str, has_knn: bool) -> Column:
         in_graph = has_knn and field.kind != FieldType.FLAT and field.options["distance"] in _SPACES
         return Column(name, "binary", graph_path=derived if in_graph else None)
     if field.kind != FieldType.TEXT or not field.indexed:
-        return Column(name, "object")
+        return Column(name, "object", is_searchable=False)
     if field.analyzer == KEYWORD:
         return Column(name, "keyword", True)
     if field.is_keyword:

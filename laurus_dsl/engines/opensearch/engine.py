@@ -74,9 +74,9 @@ class OpenSearchEngine(OpenSearchDialect):
         return nullcontext()
 
     def get_schema(self) -> Layout:
-        confirmed = vars(self._searcher.confirmed).pop("layout", None)
-        if known := self._known:
-            layout, _, when = known
+        confirmed: object = vars(self._searcher.confirmed).pop("layout", None)
+        if self._known:
+            layout, _, when = self._known
             is_recent = layout.guard is None and time.monotonic() - when < _TRUSTED_SECONDS
             if confirmed is layout and (layout.guard or is_recent):
                 return layout

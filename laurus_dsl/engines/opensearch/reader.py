@@ -132,7 +132,11 @@ class Reader:
                 size = min(max(size, min(4 * size, LARGEST_PAGE)), wanted or LARGEST_WINDOW)
                 after = page[-1]["sort"]
                 # The cluster fails on a missing keyword here, unless it also counts.
-                body = body | {"size": size, "search_after": after, "track_total_hits": None in after}
+                body = body | {
+                    "size": size,
+                    "search_after": after,
+                    "track_total_hits": None in after,
+                }
 
     @contextmanager
     def stream(self) -> Iterator[None]:

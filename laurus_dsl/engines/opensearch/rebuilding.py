@@ -67,7 +67,11 @@ class Rebuild:
         if not (self._keeps_values and self._name in document):
             return {}
         value = document[self._name]
-        if isinstance(value, list) and len(value) == 1 and self._old.fields[self._name].multi_valued:
+        if (
+            isinstance(value, list)
+            and len(value) == 1
+            and self._old.fields[self._name].multi_valued
+        ):
             value = value[0]
         fields = public_fields({self._name: value})
         checked = validate_document(self._new, document["_id"], fields)

@@ -66,7 +66,8 @@ class Transport:
         """The innermost cause in an error object: its type, and its reason made fit to show."""
         if not isinstance(error, dict):
             error = {"reason": error}
-        error = next(iter(error.get("failed_shards") or ()), {}).get("reason") or error
+        if shards := error.get("failed_shards"):
+            error = shards[0].get("reason") or error
         while isinstance(inner := error.get("caused_by"), dict) and inner.get("reason"):
             error = inner
         reason = str(error.get("reason") or error.get("type") or "no reason was given")

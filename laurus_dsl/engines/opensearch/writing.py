@@ -82,7 +82,9 @@ class Writer:
                 counts[id] += 1
             # A conflict means that another client has just added a chunk of that number.
             outcomes = self.send(items, in_order=True)
-            sources = [s for s, status in zip(sources, outcomes, strict=True) if status == _CONFLICT]
+            sources = [
+                s for s, status in zip(sources, outcomes, strict=True) if status == _CONFLICT
+            ]
             if not sources:
                 return
         raise EngineError(f"Other clients keep adding chunks to {quoted(sources[0][0])}.")

@@ -20,7 +20,9 @@ def lower_within(leaf: q.Within, target: Target) -> Node:
     low, high = _bounding_box(leaf.centre, leaf.radius)
     if target.column(leaf).type == "geo_point":
         return _checked_in_box(leaf, low, high, target)
-    return _all(leaf, [*_ranges(leaf, low, high, target), scripts.within(leaf, target.layout)], target)
+    return _all(
+        leaf, [*_ranges(leaf, low, high, target), scripts.within(leaf, target.layout)], target
+    )
 
 
 def lower_box(leaf: q.Box, target: Target) -> Node:

@@ -25,7 +25,8 @@ MOST_WIDE_ATOMS = 6
 def to_lucene(pattern: str, *, in_text: bool) -> str | None:
     """None if the cluster may find it too complex."""
     flags, _, body = pattern.partition(")")
-    parts, wide_atoms, last, has_repeat = [], 0, 0, False
+    parts: list[str] = []
+    wide_atoms, last, has_repeat = 0, 0, False
     for found in _PARTS.finditer(body):
         part = found[0]
         if part[0] == "{":
