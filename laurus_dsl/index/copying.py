@@ -136,7 +136,9 @@ def _portable(schema: Schema, skip_unreadable: bool) -> tuple[Schema, list[str]]
             "that cannot be copied. To go on without them, add --skip-unreadable."
         )
     notes = [f"{quoted(name)} was left out." for name in unreadable]
-    data = Schema(schema.to_dict()).without_fields(*unreadable).to_dict()
+    data = schema.to_dict()
+    data["fields"] = {name: each for name, each in data["fields"].items() if name not in unreadable}
+    data["default_fields"] = [name for name in schema.default_fields if name in data["fields"]]
     for name, entry in data["fields"].items():
         field = schema.fields[name]
         analyzer = field.options.get("analyzer")

@@ -10,6 +10,7 @@ laurus. `{"title": "The Rust Book", "year": 2018}` is indexed as
 import struct
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from copy import replace
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +19,7 @@ from laurus_dsl.engines.opensearch.transport import Json
 from laurus_dsl.schema.analysis import KEYWORD
 from laurus_dsl.schema.dates import nanoseconds
 from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.languages import has_forms, stems_of
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.schema.values import Unfit
 
@@ -55,12 +57,13 @@ def column_of(field: Field, name: str, has_knn: bool) -> Column:
         return Column(name, "binary", graph_path=derived if in_graph else None)
     if field.kind != FieldType.TEXT or not field.indexed:
         return Column(name, "object", is_searchable=False)
-    if field.analyzer == KEYWORD:
+    if replace(field.analyzer, is_list=False) == KEYWORD:
         return Column(name, "keyword", True)
     if field.is_keyword:
         return Column(derived, "keyword")
     words_path = f"{derived}__words" if field.analyzer.stop_words else None
-    return Column(derived, "text", words_path=words_path)
+    stems_path = f"{derived}__stems" if field.analyzer.language else None
+    return Column(derived, "text", words_path=words_path, stems_path=stems_path)
 
 
 def mapping_of(field: Field, name: str, column: Column) -> dict[str, Json]:
@@ -80,6 +83,8 @@ def mapping_of(field: Field, name: str, column: Column) -> dict[str, Json]:
     paths: dict[str, Json] = {name: _NOT_INDEXED} | {column.path: mapping}
     if column.words_path:
         paths[column.words_path] = mapping
+    if column.stems_path:
+        paths[column.stems_path] = {"type": "text", "analyzer": OURS, "index_options": "freqs"}
     if column.calendar_path:
         paths[column.calendar_path] = {"type": "date", "format": "epoch_millis", "index": False}
     if column.graph_path:
@@ -98,10 +103,10 @@ def mapping_of(field: Field, name: str, column: Column) -> dict[str, Json]:
 
 def derived_names(name: str) -> tuple[str, ...]:
     """All that a column can have in the `laurus` object."""
-    return name, f"{name}__words", f"{name}__date"
+    return name, f"{name}__words", f"{name}__date", f"{name}__stems"
 
 
-def joined(tokens: list[str] | tuple[str, ...]) -> str:
+def joined(tokens: list[str]) -> str:
     """Tokens as the text that the cluster splits back into them."""
     text = " ".join(tokens)
     if text.count(" ") >= len(tokens):
@@ -165,31 +170,34 @@ _KEEPERS: dict[FieldType, Callable[[Any], Any]] = {
 
 
 def _text_encoder(field: Field, name: str, column: Column) -> Encoder:
-    analyzer, words_name = field.analyzer, derived_names(name)[1]
+    analyzer = field.analyzer
     tokenize = analyzer.split if column.words_path else analyzer.tokens
+    stems = stems_of(analyzer.language) if analyzer.language else {}
+    paths = (column.path, column.words_path, column.stems_path)
+    keys = [path.removeprefix(f"{OURS}.") for path in paths if path]
 
-    def analysed(text: str) -> tuple[str, str]:
+    def analysed(text: str) -> list[str]:
+        """The text for each of `keys`."""
         words = tokenize(text)
         whole = joined(words)
         if len(whole) > LONGEST_TERM // 4:
             _term(max(whole.encode().split(b" "), key=len).decode())
-        if column.words_path and not analyzer.stop_words.isdisjoint(words):
-            return joined(analyzer.without_stop_words(words)), whole
-        return whole, whole
+        forms = [whole]
+        if column.words_path:
+            forms.insert(0, joined(words := analyzer.without_stop_words(words)))
+        if column.stems_path:
+            forms.append(joined([stems[word] for word in words if has_forms(word)]))
+        return forms
 
     def encode(value: Any, source: Json, derived: Json) -> None:
         if field.stored:
             source[name] = value
-        if not value:  # The cluster would say that it exists.
-            return
+        # Empty text is left out, or the cluster would say that it exists.
         if field.multi_valued:
-            pairs = [analysed(item) for item in value if item]
-            derived[name] = [tokens for tokens, _ in pairs]
-            words: object = [words for _, words in pairs]
-        else:
-            derived[name], words = analysed(value)
-        if column.words_path:
-            derived[words_name] = words
+            items = [analysed(item) for item in value if item]
+            derived.update(zip(keys, zip(*items, strict=True), strict=False))
+        elif value:
+            derived.update(zip(keys, analysed(value), strict=True))
 
     return encode
 

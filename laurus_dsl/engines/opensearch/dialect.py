@@ -22,6 +22,7 @@ from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 from laurus_dsl.semantics import query as q
 from laurus_dsl.semantics.stages import SortKey
+from laurus_dsl.semantics.trees import transform
 
 # Where the client drops hits, the first request asks for more than a page.
 _FIRST_PAGE = 100
@@ -41,7 +42,7 @@ class OpenSearchDialect:
             fuse = s.Fuse([e for e in lexical if type(e) is not s.Limit], nearest, first.fusion)
             return s.Plan([fuse, *rest], nearest[0], False)
         if schema.has_undeclared_lists:
-            rest = _expecting_lists(rest)
+            first, *rest = _expecting_lists(steps)
         source, *rest = _prepared(first, rest, schema, warnings)
         is_whole = isinstance(source, Aggregation) or all(type(e) is s.Page for e in rest)
         is_filtered = any(type(step) is s.Filter for step in rest)
@@ -153,7 +154,10 @@ def _expecting_lists(steps: Sequence[s.Step]) -> list[s.Step]:
     """A mapping does not say which fields hold lists, so the client must be ready for any to."""
 
     def listed(field: Field) -> Field:
-        return replace(field, options={**field.options, "multi_valued": True})
+        return replace(field, multi_valued=True)
+
+    def listed_leaf(node: q.Node) -> q.Node:
+        return replace(node, field=listed(node.field)) if isinstance(node, q.Leaf) else node
 
     changed: list[s.Step] = []
     for place, step in enumerate(steps):
@@ -167,13 +171,14 @@ def _expecting_lists(steps: Sequence[s.Step]) -> list[s.Step]:
             return [*changed, s.Top([*map(listed, step.fields)], step.count), *steps[place + 1 :]]
         if isinstance(step, s.Sort):
             step = replace(step, keys=[SortKey(listed(f), down) for f, down in step.keys])
+        elif isinstance(step, s.Match | s.Where):
+            step = replace(step, query=transform(step.query, listed_leaf))
         changed.append(step)
     return changed
 
 
 def _single_valued(first: s.Step, rest: Sequence[s.Step]) -> list[str]:
-    queries = [step.query for step in (first, *rest) if isinstance(step, s.Match | s.Where)]
-    shapes = [leaf for query in queries for leaf in q.leaves(query)]
-    points = [leaf.field for leaf in shapes if isinstance(leaf, q.Within | q.Box)]
+    leaves = q.leaves(first.query) if isinstance(first, s.Match) else ()
+    points = [leaf.field for leaf in leaves if isinstance(leaf, q.Within)]  # For its distance.
     collapsed = [step.field for step in rest if isinstance(step, s.Collapse)]
     return [field.name for field in (*points, *collapsed)]

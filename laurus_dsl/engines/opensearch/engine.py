@@ -119,7 +119,7 @@ class OpenSearchEngine(OpenSearchDialect):
         self._revise(revised)
 
     def delete_field(self, name: str) -> None:
-        old, new = self._revise(lambda old: old.record.revised(old.without_fields(name)))
+        old, new = self._revise(lambda old: old.record.revised(old.without_field(name)))
         self._erase(Rebuild(self._searcher, old, new, name, keeps_values=False))
 
     def update_field(self, field: Field, *, dry_run: bool) -> FieldChange:

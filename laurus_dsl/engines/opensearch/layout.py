@@ -22,6 +22,8 @@ class Column(Struct, frozen=True):
     is_searchable: bool = True
     #: The tokens with their stop words, where the analyzer drops some.
     words_path: str | None = None
+    #: The stems of its words, where the analyzer has a language.
+    stems_path: str | None = None
     #: The same instants as a `date`, which knows the calendar but only holds milliseconds.
     calendar_path: str | None = None
     #: The same vectors in the k-NN plugin's graph.

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from laurus_dsl.errors import EngineError
 from laurus_dsl.execute.rows import Document
 from laurus_dsl.nesting import parse_json
 from laurus_dsl.schema.documents import unfit_value
-from laurus_dsl.schema.fields import Embedding
+from laurus_dsl.schema.fields import Embedding, Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.values import Unfit
 
@@ -108,11 +108,13 @@ class OwnLayout(Layout):
             "must_not": {"exists": {"field": _marker(record.revision + 1)}},
         }
 
-    def with_fields(self, fields: Any) -> Any:
+    def with_fields(self, fields: Iterable[Field]) -> Any:
         return Schema(self.to_dict()).with_fields(fields)
 
-    def without_fields(self, *names: str) -> Any:
-        return Schema(self.to_dict()).without_fields(*names)
+    def without_field(self, name: str) -> Schema:
+        data = self.to_dict()
+        del data["fields"][name]
+        return Schema(data | {"default_fields": [f for f in self.default_fields if f != name]})
 
     def properties(self) -> dict[str, Json]:
         paths: dict[str, Json] = {ID_PATH: {"type": "keyword"}, CHUNK_PATH: {"type": "integer"}}

@@ -34,6 +34,9 @@ def lower_text(leaf: q.TextLeaf, target: Target) -> Node:
         return target.checked(leaf)
     path = (counts_stop_words(leaf) and column.words_path) or column.path
     match leaf:
+        case q.Forms() if column.stems_path:
+            target.ranks = True
+            return Term(leaf.field.name, column.stems_path, leaf.stem, True)
         case q.Phrase():
             return _phrase(leaf, leaf.words or leaf.tokens, leaf.slop, path, target)
         case q.Unanalysed():
@@ -51,7 +54,7 @@ def lower_text(leaf: q.TextLeaf, target: Target) -> Node:
     if column.type == "text" or not token_tests(leaf)[0][0](""):
         return node
     # An empty keyword has no token, but the cluster has a term for it.
-    if leaf.field.multi_valued or target.layout.has_undeclared_lists:
+    if leaf.field.multi_valued:
         return target.checked(leaf, node)
     return Bool([node], must_not=[target.term(leaf, "")])
 
