@@ -5,13 +5,56 @@ from pathlib import Path
 
 import pytest
 
-from support.servers import KINDS, fresh_index
+from support.servers import KINDS, cluster_indexes, fresh_index
+
+# What these test is particular to laurus, so they do not run on a cluster.
+_LAURUS_ONLY = (
+    "test_rows_have_the_wheels_forms",
+    "test_a_panic_in_the_engine",
+    "test_reads_of_every_kind_beside_commits_do_not_deadlock",
+    "test_a_bad_schema_is_refused_before_it_can_wedge_the_engine",
+    "test_mistaken_changes_are_named",
+    "test_a_checked_clause_adds_its_boost_only_where_it_matches",
+    "test_what_cannot_be_checked_says_so",
+    "test_queries_near_the_limits_run[nested-checked",
+)
+# The shared tests that a plain `pytest` runs on a cluster, beside those in tests/cluster.
+_SAMPLE = ("test_typing.py", "test_values_come_back_exactly", "test_put_add_delete_and_commit")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cluster",
+        choices=("sample", "rest", "all"),
+        default="sample",
+        help="which shared tests to run on OpenSearch; `rest` runs nothing else",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        params = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if not any(type(param) is str and param == "cluster" for param in params):
+            return part != "rest"
+        if any(name in item.nodeid for name in _LAURUS_ONLY):
+            return False
+        return part == "all" or (part == "sample") == any(name in item.nodeid for name in _SAMPLE)
+
+    part = config.getoption("--cluster")
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+
+
+def pytest_sessionfinish():
+    cluster_indexes.delete_unused()
 
 
 @pytest.fixture(autouse=True)
 def _no_index_from_the_environment(monkeypatch):
     monkeypatch.delenv("LAURUS_ENDPOINT", raising=False)
     monkeypatch.delenv("LAURUS_INDEX_DIR", raising=False)
+    for name in ("USER", "PASSWORD", "TOKEN", "CA_FILE"):
+        monkeypatch.delenv(f"LAURUS_CLUSTER_{name}", raising=False)
 
 
 @pytest.fixture(scope="session", autouse=True)

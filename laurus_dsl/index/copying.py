@@ -15,6 +15,7 @@ from laurus_dsl.errors import EngineError, LaurusError, UsageError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.results import Hit
 from laurus_dsl.schema.analysis import OPAQUE
+from laurus_dsl.schema.fields import Field
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
@@ -102,8 +103,14 @@ def _allow_lists(target: Index, hits: tuple[Hit, ...]) -> None:
     for name in sorted(listed & target.schema.fields.keys()):
         field = target.schema.fields[name]
         if not (field.multi_valued or field.is_vector):
-            option = {field.type_name: {**field.options, "multi_valued": True}}
-            target.update_field(name, option, reindex=True)
+            target.update_field(name, {field.type_name: _as_list(field)}, reindex=True)
+
+
+def _as_list(field: Field) -> dict[str, Any]:
+    if field.kind != FieldType.TEXT:
+        return {**field.options, "multi_valued": True}
+    options = {key: value for key, value in field.options.items() if key != "multi_valued"}
+    return options | {"analyzer": "keywords" if field.is_keyword else "list"}
 
 
 def _digest(fields: dict[str, Any], schema: Schema) -> int:
@@ -141,14 +148,15 @@ def _portable(schema: Schema, skip_unreadable: bool) -> tuple[Schema, list[str]]
     data["default_fields"] = [name for name in schema.default_fields if name in data["fields"]]
     for name, entry in data["fields"].items():
         field = schema.fields[name]
+        if field.kind != FieldType.TEXT:
+            continue
+        if field.options.get("multi_valued"):
+            entry[field.type_name] = _as_list(field)
         analyzer = field.options.get("analyzer")
         is_undefined = isinstance(analyzer, str) and analyzer not in schema.analyzers
-        if (
-            field.kind == FieldType.TEXT
-            and field.indexed
-            and is_undefined
-            and field.analyzer == OPAQUE
-        ):
-            del entry[field.type_name]["analyzer"]
-            notes.append(f"{quoted(name)} has the standard analyzer, not {quoted(str(analyzer))}.")
+        if is_undefined and field.indexed and field.analyzer == OPAQUE:
+            used = entry[field.type_name]["analyzer"] = (
+                "list" if field.multi_valued else "universal"
+            )
+            notes.append(f"{quoted(name)} has the analyzer `{used}`, not {quoted(str(analyzer))}.")
     return Schema(data), notes

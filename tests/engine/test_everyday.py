@@ -34,5 +34,5 @@ def test_a_field_that_another_client_added_is_not_called_unknown(everyday):
     from laurus_dsl.schema.fields import read_field
 
     everyday.search("rust")
-    everyday.engine.backend.add_fields([read_field("added", {"Text": {}}, {})])
+    everyday.engine.add_fields([read_field("added", {"Text": {}}, {})])
     assert everyday.search("added:x").hits == []

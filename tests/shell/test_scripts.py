@@ -41,7 +41,7 @@ def test_upstreams_commands(shell, kind, tmp_path):
     with serving(kind, tmp_path / "index") as target:
         options = ["--index-dir" if kind == "embedded" else "--endpoint", target]
         replies = {
-            "create index schema.toml": f"Index created at {target}.",
+            "create index schema.toml": f"Index created at {target.partition('?')[0]}.",
             'add field year {"Integer": {}}': "Field 'year' added.",
             'put doc a {"fields": {"title": "rust", "year": 1}}': "Document 'a' put (upserted).",
             'add doc a {"fields": {"title": "more"}}': "Document 'a' added.",

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 import uuid
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -118,15 +119,29 @@ def ask_cluster(method, path, body=None):
     return reply.json()
 
 
-@contextmanager
-def cluster_index(name=None, shards=4):
-    """The address of an index that does not exist yet, and is deleted afterwards."""
-    name = name or f"laurus-test-{uuid.uuid4().hex}"
-    address = f"{require_cluster()}/{name}?shards={shards}&replicas=0"
-    try:
-        yield address
-    finally:
-        ask_cluster("DELETE", f"/{name}")
+class _ClusterIndexes:
+    """An index outlives its last user until another is needed, so that a test can reopen it."""
+
+    def __init__(self):
+        self.names, self.users = {}, Counter()
+
+    @contextmanager
+    def address(self, key):
+        cluster = require_cluster()
+        self.users[key] += 1
+        self.delete_unused()
+        name = self.names.setdefault(key, f"laurus-test-{uuid.uuid4().hex}")
+        try:
+            yield f"{cluster}/{name}?shards=4&replicas=0"
+        finally:
+            self.users[key] -= 1
+
+    def delete_unused(self):
+        for key in [key for key in self.names if not self.users[key]]:
+            ask_cluster("DELETE", f"/{self.names.pop(key)}")
+
+
+cluster_indexes = _ClusterIndexes()
 
 
 def index_name(target):
@@ -140,7 +155,7 @@ def serving(kind, directory):
         yield str(directory)
         return
     if kind == "cluster":
-        with cluster_index() as address:
+        with cluster_indexes.address(str(directory)) as address:
             yield address
         return
     from .loopback import LoopbackServer

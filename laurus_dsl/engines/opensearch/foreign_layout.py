@@ -55,7 +55,9 @@ class ForeignLayout(Layout):
         # A word is an error on an `ip`, and a keyword sub-field only repeats its text.
         keywords = [name for name in entries if self.columns[name].type == "keyword"]
         searched = [name for name in (*texts, *keywords) if name.rpartition(".")[0] not in texts]
-        super().__init__({"fields": entries, "default_fields": searched or ["_id"]})
+        # With a plain key, a field of any name can be named in a query. Requests use its path.
+        keys = {name: f"field{number}" for number, name in enumerate(entries)}
+        super().__init__({"fields": entries, "default_fields": searched or ["_id"]}, keys)
         self._decoders = [
             (field.name, origin, _DECODERS.get(field.kind), field.multi_valued)
             for name, origin in self._origins.items()

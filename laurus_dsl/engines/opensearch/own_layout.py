@@ -69,7 +69,7 @@ class Record(Struct, frozen=True):
 
 def _column_name(field: str, taken: Collection[str]) -> str:
     """To the cluster, dots make objects, stars make patterns and `_` starts its own names."""
-    stem = name = "_".join(re.findall("[A-Za-z0-9]+", field))[:60] or "field"
+    stem = name = "_".join(re.findall("[A-Za-z][A-Za-z0-9]*", field))[:60] or "field"
     number = 1
     while name in taken:
         number += 1
@@ -91,7 +91,7 @@ class OwnLayout(Layout):
     id_order: Sequence[Any] = (ID_PATH, CHUNK_PATH)
 
     def __init__(self, record: Record) -> None:
-        super().__init__(parse_json(record.schema))
+        super().__init__(parse_json(record.schema), record.names)
         self.record, self.embeddings = record, record.embeddings
         self.partly_stored = record.partly_stored
         self.columns = {"_id": Column(ID_PATH, "keyword", True)}

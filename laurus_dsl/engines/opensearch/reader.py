@@ -10,7 +10,7 @@ import msgspec
 
 from laurus_dsl.engines.opensearch.layout import Layout
 from laurus_dsl.engines.opensearch.transport import Json, Refused, Transport
-from laurus_dsl.errors import EngineError
+from laurus_dsl.errors import EngineError, UsageError
 from laurus_dsl.plan.steps import SentRequest
 
 #: How long a scan may rest between two of its requests.
@@ -28,6 +28,7 @@ class Searcher:
         self.transport = transport
         self._index = transport.address.index_path
         self._open_points: set[str] = set()
+        self._is_closed = False
         #: Holds `layout`: one that this thread's last run has just shown to be current.
         self.confirmed = threading.local()
 
@@ -41,6 +42,8 @@ class Searcher:
                 "POST", f"{path}/_search?allow_partial_search_results=false{options}", body
             )
         except Refused as error:
+            if self._is_closed:
+                raise UsageError("This connection is closed.") from None
             if error.kind == "search_context_missing_exception":
                 raise EngineError(
                     "The cluster lost this read's place: a node left, or it rested too long. "
@@ -68,6 +71,7 @@ class Searcher:
             self.transport.clean_up(_POINTS_IN_TIME, {"pit_id": [point]})
 
     def close(self) -> None:
+        self._is_closed = True
         for point in [*self._open_points]:
             self.close_point(point)
 

@@ -53,6 +53,8 @@ class _Renderer:
                 return self._list(node, ranks, depth)
             case Boosted(factor=0):
                 return {"bool": {"filter": self.query(node.node, False, depth + 1)}}
+            case Boosted(node=Bool() as group) if len(group.children) > 1:
+                return {"bool": self._list(group, ranks, depth)["bool"] | {"boost": node.factor}}
             case Boosted():
                 inner = self.query(node.node, ranks, depth + 1)
                 return {"bool": {"must": inner, "boost": node.factor}}

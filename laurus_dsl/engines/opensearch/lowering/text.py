@@ -36,7 +36,7 @@ def lower_text(leaf: q.TextLeaf, target: Target) -> Node:
     match leaf:
         case q.Forms() if column.stems_path:
             target.ranks = True
-            return Term(leaf.field.name, column.stems_path, leaf.stem, True)
+            return Term(leaf.field.key, column.stems_path, leaf.stem, True)
         case q.Phrase():
             return _phrase(leaf, leaf.words or leaf.tokens, leaf.slop, path, target)
         case q.Unanalysed():
@@ -76,7 +76,7 @@ def _indexed(token: str, column: Column) -> str:
 
 
 def _phrase(leaf: q.Leaf, tokens: Sequence[str], slop: int, path: str, target: Target) -> Node:
-    column, name = target.column(leaf), leaf.field.name
+    column, name = target.column(leaf), leaf.field.key
     if not tokens or column.type != "text":
         return NOTHING
     target.ranks = True

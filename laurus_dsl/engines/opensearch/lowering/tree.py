@@ -52,13 +52,13 @@ class Target:
     def native(self, leaf: q.Leaf, query: Json, clauses: int = 1, depth: int = 1) -> Clause:
         if nested := self.column(leaf).nested:  # Without this, it would silently match nothing.
             query = {"nested": {"path": nested, "query": query, "score_mode": "max"}}
-        return Clause(leaf.field.name, query, clauses, depth + bool(nested))
+        return Clause(leaf.field.key, query, clauses, depth + bool(nested))
 
     def term(self, leaf: q.Leaf, value: object, *, ranks: bool = False) -> Node:
         column = self.column(leaf)
         if column.nested:
             return self.native(leaf, {"term": {column.path: value}})
-        return Term(leaf.field.name, column.path, value, ranks)
+        return Term(leaf.field.key, column.path, value, ranks)
 
     def has_value(self, leaf: q.Leaf) -> Node:
         """At least the documents that have a value."""
