@@ -13,9 +13,9 @@ from laurus_dsl.schema.numbers import as_number
 from laurus_dsl.syntax.limits import MAX_BYTES
 
 
-def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:
-    """Without `paging`, the query may be left out, and then means every document."""
-    optional: dict[str, Any] = {} if paging else {"nargs": "?", "default": "*"}
+def add_query(parser: Parser, *short_options: str, required: bool = True) -> None:
+    """A query and its parameters. One that is left out means every document."""
+    optional: dict[str, Any] = {} if required else {"nargs": "?", "default": "*"}
     parser.add_argument(
         "query", metavar="QUERY", type=_read_query, help="`-` reads standard input", **optional
     )
@@ -26,15 +26,21 @@ def add_query_options(parser: Parser, *short_options: str, paging: bool = True) 
         metavar="NAME=VALUE",
         help="the value of $NAME: text, or JSON if it starts with [ or {",
     )
+    parser.short_options = ("-h", *short_options)
+
+
+def add_query_options(parser: Parser, *short_options: str, paging: bool = True) -> None:
+    add_query(parser, *short_options, required=paging)
     parser.add_argument("--sort", metavar="FIELDS", help="such as -year,title")
     if paging:
-        parser.add_argument("--limit", type=int, default=10, help="hits per page (default 10)")
+        parser.add_argument(
+            "--limit", type=int, default=10, help="per page (10 hits; a whole table)"
+        )
         parser.add_argument("--offset", type=int, default=0, help="hits to skip")
         parser.add_argument("--fusion", help="rrf, weighted_sum, or either as JSON with settings")
         parser.add_argument(
             "--boost", action="append", default=[], metavar="FIELD=N", help="weigh a field"
         )
-    parser.short_options = ("-h", *short_options)
 
 
 def _read_query(argument: str) -> str:

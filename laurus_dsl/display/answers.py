@@ -1,26 +1,21 @@
 """Running a query and showing all that comes of it, for the command line and the shell."""
 
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from laurus_dsl.atomic import replacing
-from laurus_dsl.diagnostics import counted, quoted
-from laurus_dsl.display.hits import field_order, hit_lines, print_results
+from laurus_dsl.diagnostics import counted
+from laurus_dsl.display.hits import print_results
 from laurus_dsl.display.problems import print_diagnostics, print_lines, printable
-from laurus_dsl.display.progress import Progress, no_progress, progress_bar
-from laurus_dsl.display.records import write_out
+from laurus_dsl.display.progress import progress_bar
 from laurus_dsl.display.summaries import print_count, print_value_counts
-from laurus_dsl.errors import EngineError, UsageError
-from laurus_dsl.index.results import Hit, Results
-from laurus_dsl.plan.columns import names_in
+from laurus_dsl.errors import UsageError
+from laurus_dsl.index.results import Results, Table
 from laurus_dsl.plan.request import Request
+from laurus_dsl.semantics.stages import NO_STAGES, Pipeline
 
 if TYPE_CHECKING:
     from laurus_dsl.index.index import Index
-
-EXPORT_FORMATS = ("jsonl", "csv")
 
 
 def note(text: str, style: str = "dim") -> None:
@@ -32,17 +27,41 @@ def note(text: str, style: str = "dim") -> None:
         print(printable(text), file=sys.stderr)
 
 
-def show_search(index: Index, request: Request, format: str) -> Results:
-    results, text, offset = index.search(request), request.text, request.offset
-    fields = None if request.fields is None else names_in(request.fields)
-    if remark := print_results(results, index.schema, format, fields, offset):
+def pipeline_of(index: Index, request: Request) -> Pipeline:
+    """The stages in the text itself, whatever the options."""
+    if "|" not in request.text:
+        return NO_STAGES
+    return index.compile(Request(request.text, request.params)).goal.pipeline
+
+
+def show_table(index: Index, request: Request, format: str) -> Table:
+    from laurus_dsl.display.tables import print_rows
+
+    with progress_bar() as progress:
+        table = index.query(request, progress=lambda done: progress("Reading", done, None))
+    if remark := print_rows(table, format, request.offset):
         note(remark)
-    print_diagnostics(text, results.diagnostics)
+    print_diagnostics(request.text, table.diagnostics)
+    if not table.rows and not table.more:
+        _say_why_empty(index, request)
+    return table
+
+
+def show_search(index: Index, request: Request, format: str) -> Results:
+    results = index.search(request)
+    fields = None if results.columns is None else [field.name for field in results.columns]
+    if remark := print_results(results, index.schema, format, fields, request.offset):
+        note(remark)
+    print_diagnostics(request.text, results.diagnostics)
     if not results.hits and not results.more:
-        cause = index.why_empty(request)
-        note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
-        print_diagnostics(text, [cause] if cause else [])
+        _say_why_empty(index, request)
     return results
+
+
+def _say_why_empty(index: Index, request: Request) -> None:
+    cause, offset = index.why_empty(request), request.offset
+    note("No results found." if cause or not offset else f"No results after {offset:,}.", "")
+    print_diagnostics(request.text, [cause] if cause else [])
 
 
 def show_count(index: Index, request: Request, format: str) -> None:
@@ -63,39 +82,20 @@ def show_value_counts(index: Index, field: str, request: Request, format: str) -
         note("No results found.", "")
 
 
-def export(index: Index, request: Request, path: str | None, format: str | None) -> None:
-    """Write every match to `path` or standard output."""
-    text, fields = request.text, names_in(request.fields or ())
-    format = format or ("csv" if path and path.lower().endswith(".csv") else "jsonl")
-    scan = index.scan(request)
-    schema = index.schema
-    names = [name for name in dict.fromkeys(fields or field_order(schema)) if name != "_id"]
-    written = 0
-
-    def hits(progress: Progress) -> Iterator[Hit]:
-        nonlocal written
-        for written, hit in enumerate(scan, 1):
-            if not written % 1000:
-                progress("Exporting", written, None)
-            yield hit
-
-    if path is None:
-        write_out(hit_lines(hits(no_progress), names, format), format)
-    else:
-        try:
-            with replacing(os.path.expanduser(path)) as file, progress_bar() as progress:
-                file.writelines(hit_lines(hits(progress), names, format))
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    print_diagnostics(text, scan.diagnostics)
-    unstored = [quoted(name) for name, field in schema.fields.items() if not field.stored]
-    if unstored and not fields:
-        note(f"Not stored, and so not exported: {', '.join(unstored)}.", "yellow")
-    documents = counted(written, "document")
-    if not scan.complete:
-        raise EngineError(f"Wrote {documents}, which may not be every match.")
-    if path is not None:
-        only = f", with only {', '.join(names) or 'their ids'}," if fields else ""
-        note(f"Wrote {documents} matching {quoted(text)}{only} to {path}.", "")
+def confirm_and_delete(
+    index: Index, request: Request, *, sure: bool, ask: Callable[[str], bool] | None
+) -> str:
+    """Show how many documents match, delete them if `sure` or if `ask` says so, and say which."""
+    found = index.delete_by_query(request, dry_run=True)
+    print_diagnostics(request.text, found.diagnostics)
+    if not found.count:
+        return "Nothing matches, so nothing was deleted."
+    note(found.summary(), "")
+    documents = counted(found.count, "document")
+    if not sure:
+        if ask is None:
+            raise UsageError("Nothing was deleted. Pass --yes to delete them.")
+        if not ask(f"Delete {documents}?"):
+            return "Nothing was deleted."
+    index.delete_by_query(request, confirm=found.count)
+    return f"Deleted {documents}."

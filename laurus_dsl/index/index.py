@@ -13,6 +13,7 @@ from laurus_dsl.execute.highlight import Highlighter
 from laurus_dsl.execute.rows import Row
 from laurus_dsl.execute.run import Run
 from laurus_dsl.execute.sorting import distance_measure
+from laurus_dsl.index.deletion import Deletion, plan_deletion
 from laurus_dsl.index.results import (
     Count,
     Hit,
@@ -29,7 +30,7 @@ from laurus_dsl.plan.planner import centres_of
 from laurus_dsl.plan.request import Names, Options, Params, Query, Request, as_request
 from laurus_dsl.schema.documents import public_fields
 from laurus_dsl.schema.model import Schema
-from laurus_dsl.semantics.stages import DISTANCE, SCORE
+from laurus_dsl.semantics.stages import DISTANCE, SCORE, Limit, Stats
 
 if TYPE_CHECKING:
     from laurus_dsl.index.explain import Explanation
@@ -131,7 +132,7 @@ class Index(Store):
         """Every match, unscored. Memory stays flat unless they have to be sorted."""
         request = as_request(text, params, {"sort": sort, "fields": fields})
         request = replace(request, answer="all")
-        diagnostics = list(self.compile(request).diagnostics)
+        diagnostics = list(_of_documents(self.compile(request)).diagnostics)
 
         def start(run: Run[Any]) -> Iterator[Hit]:
             found = _hits(run)
@@ -143,6 +144,33 @@ class Index(Store):
             return found
 
         return Scan(hits, diagnostics)
+
+    def delete_by_query(
+        self,
+        text: Query,
+        *,
+        params: Params = None,
+        confirm: bool | int = False,
+        dry_run: bool = False,
+    ) -> Deletion:
+        """Delete the matches, and keep the other chunks of their ids. Commits earlier writes first.
+
+        `confirm` is True, or the number of matches that a `dry_run` gave.
+        """
+        request = as_request(text, params, {})
+        if self.compile(Request(request.text, request.params)).query.pipeline:
+            raise UsageError("Nothing was deleted: give a query without `|` stages.")
+        with self._writing:
+            if self.uncommitted:  # Or the query would see documents that have since changed.
+                self.commit()
+            deletion, kept = plan_deletion(self, self.scan(text, params=params))
+            if not dry_run:
+                deletion.require_confirmed(confirm)
+                self._put_chunks(kept)
+                for document_id in deletion.ids:
+                    if document_id not in kept:
+                        self.delete_documents(document_id)
+        return deletion
 
     def explain(
         self, text: Query, *, params: Params = None, **options: Unpack[Options]
@@ -160,7 +188,9 @@ class Index(Store):
 
         self.refresh_schema()
         request = as_request(text, params, {})
-        return why_empty(self._run(Request(request.text, request.params, 1)), self.uncommitted)
+        run = self._run(Request(request.text, request.params, 1))
+        is_piped_ranking = run.query.vectors and run.compiled.goal.pipeline.stages
+        return None if is_piped_ranking else why_empty(run, self.uncommitted)
 
     def _answer[T](self, request: Request, work: Callable[[Run[Any]], T]) -> tuple[T, Run[Any]]:
         """Do `work` again until neither the schema nor the documents changed under it."""
@@ -179,7 +209,9 @@ class Index(Store):
 
     def _run(self, request: Request) -> Run[Any]:
         compiled = self.compile(request)
-        return Run(self.engine, self.engine.reader(compiled.schema), compiled, self.embedder_for)
+        return Run(
+            self.engine, self.engine.reader(compiled.schema), compiled, self.query_embedder_for
+        )
 
 
 def _may_be_stale(diagnostics: list[Diagnostic]) -> bool:
@@ -191,10 +223,14 @@ def _counting(text: Query, params: Params, field: str | None) -> Request:
     return Request(request.text, request.params, answer="count", count_by=field)
 
 
-def _hits(run: Run[Any]) -> Iterator[Hit]:
-    pipeline = run.compiled.goal.pipeline
-    if pipeline.is_table:
+def _of_documents(compiled: Compiled) -> Compiled:
+    if compiled.goal.pipeline.is_table:
         raise UsageError("This pipeline gives a table, not documents. Run it with `query`.")
+    return compiled
+
+
+def _hits(run: Run[Any]) -> Iterator[Hit]:
+    pipeline = _of_documents(run.compiled).goal.pipeline
     rows = run.start()
     measure = distance_measure(centres) if (centres := centres_of(run.query)) else None
     names = None if pipeline.columns is None else [field.name for field in pipeline.columns]
@@ -225,4 +261,5 @@ def _table(run: Run[Any]) -> Table:
         return table_of_hits(_hits(run), fields, run.diagnostics, bool(pipeline.highlights))
     names = [field.name for field in fields]
     rows = [{name: row.document.get(name) for name in names} for row in run.start()]
-    return Table(fields, rows, run.diagnostics)
+    last = next(stage for stage in reversed(pipeline.stages) if not isinstance(stage, Limit))
+    return Table(fields, rows, run.diagnostics, is_grouped=isinstance(last, Stats))

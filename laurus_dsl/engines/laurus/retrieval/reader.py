@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -22,6 +23,9 @@ from laurus_dsl.plan.tree import (
     Node,
 )
 
+if TYPE_CHECKING:
+    from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
+
 
 class _Tally(Struct):
     """Stands for the ids that a scan has given so far."""
@@ -38,9 +42,12 @@ class _Tally(Struct):
 class Reader:
     log: list[SentRequest] | None = None
 
-    def __init__(self, backend: Backend, schema: StoredSchema) -> None:
+    def __init__(self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None) -> None:
         self.backend = backend
         self.schema = schema
+        self.cache = cache
+        #: As of the start, so that one run's own requests do not add up to building the cache.
+        self.missed = cache.missed if cache else 0.0
         self._generation = backend.generation
         #: The requests that the answer rests on, with their hits, where writes cannot be seen.
         self.reads: list[tuple[Search, Sequence[Row] | _Tally]] = []

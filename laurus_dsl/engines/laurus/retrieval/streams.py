@@ -23,15 +23,23 @@ from laurus_dsl.execute.rows import (
     key_of,
     unseen,
 )
+from laurus_dsl.plan.post_filter import split
 from laurus_dsl.plan.steps import (
     FIRST_PAGE,
     FUSED,
     Action,
+    Filter,
+    Match,
+    Step,
 )
 from laurus_dsl.plan.tree import (
     NOTHING,
+    Bool,
+    Checked,
     Node,
+    unscored,
 )
+from laurus_dsl.schema.model import Schema
 
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.retrieval.reader import Reader
@@ -62,6 +70,13 @@ class Fetch(Source, frozen=True):
             yield Action(words, (*guard, Defect.UNSTABLE_TIES))
 
     def rows(self, run: Run[Reader]) -> Iterator[Row]:
+        node, rows = self.node, self._rows(run)
+        if type(node) is Bool and node.filter and not (node.must or node.should):
+            # In some segments the engine lets a filter's score through.
+            return (Scored(row.id, 0.0, row.document) if row.score else row for row in rows)
+        return rows
+
+    def _rows(self, run: Run[Reader]) -> Iterator[Row]:
         node, reader, flat = self.node, run.reader, is_flat(self.node)
         # Fusion keeps the engine's own order of ties, so that its result and ours agree.
         by_id = not flat and self.first_page != FUSED
@@ -98,6 +113,18 @@ class Fetch(Source, frozen=True):
 
 def fetch_all(node: Node) -> Fetch:
     return Fetch(node, TIERS[-2])
+
+
+def fetch_steps(
+    match: Match, node: Node, schema: Schema, is_inexact: bool, check: Checked | None
+) -> list[Step]:
+    """The engine's hits for `node`, and the filters that make them exact."""
+    node = node if match.scored else unscored(node)
+    steps: list[Step] = [Fetch(node, match.first_page)]
+    if is_inexact:
+        main, rest = split(node, schema, fetch_all)
+        steps = [Fetch(main, match.first_page, widened=True), rest]
+    return [*steps, Filter(Bool(filter=[check]), [check])] if check else steps
 
 
 class CountHits(Source, frozen=True):
