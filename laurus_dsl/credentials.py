@@ -2,23 +2,29 @@
 
 import os
 import re
-from dataclasses import dataclass, field
 from typing import Self
+
+from msgspec import Struct
 
 # Up to the last `@`, because people do not escape the ones in their passwords. A web address in a
 # query, such as `https://example.org/@alma`, has no login.
 _LOGIN_IN_URL = re.compile(r"(?<=://)(?:[^\s/@:]{0,256}+:(?!\d+/)\S{0,1024}|[^\s/]{0,8192})@")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Credentials:
+class Credentials(Struct, frozen=True, kw_only=True):
     """A user and a password, or else a bearer token."""
 
     user: str | None = None
-    password: str | None = field(default=None, repr=False)
-    token: str | None = field(default=None, repr=False)
+    password: str | None = None
+    token: str | None = None
     #: A PEM file of the authorities to trust, in the place of the system's.
     ca_file: str | os.PathLike[str] | None = None
+
+    def __repr__(self) -> str:
+        return f"Credentials(user={self.user!r}, ca_file={self.ca_file!r})"
+
+    def __rich_repr__(self) -> tuple[tuple[str, object], ...]:
+        return ("user", self.user), ("ca_file", self.ca_file)
 
     @classmethod
     def from_environment(cls, prefix: str = "LAURUS_CLUSTER") -> Self:

@@ -97,6 +97,14 @@ def test_values_are_typed(existing):
         ("top tags", [("tags", "x", 2), ("tags", "y", 1)]),
         ("stats count by title.raw", [("", 1), ("Red Fox", 1), (LONG, 1)]),
         ("stats count by ratio", [(0.1, 1), (0.2, 1), (None, 1)]),
+        (
+            "stats count by user.name, bucket(small, 5)",
+            [("alma", 5, 1), ("bo", 0, 1), ("bo", 5, 1), (None, None, 1)],
+        ),
+        (
+            "where tags:y | stats count by tags, bucket(day, 1y)",
+            [(t, "2024-01-01T00:00:00+00:00", 1) for t in "xy"],
+        ),
         ("stats sum(parts.n), sum(small), median(small)", [(3, 19, 4.5)]),
         ("sort -small | fields _id", [("b",), ("a",), ("c",)]),
         ("sort -title.raw | fields _id", [("b",), ("a",), ("c",)]),

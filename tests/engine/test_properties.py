@@ -33,7 +33,8 @@ def worn(request, tmp_path_factory):
     """An index of many commits, with updates, deletes and chunks."""
     with fresh_index(request.param, tmp_path_factory.mktemp("worn") / "index") as index:
         documents = fill(index, commits=14, size=420, seed=SEED)
-        yield index, documents, {"embedded": 150, "server": 80, "loopback": 15, "cluster": 80}[request.param]
+        trials = {"embedded": 150, "server": 80, "loopback": 15, "cluster": 80}
+        yield index, documents, trials[request.param]
 
 
 def serials(hits):

@@ -15,7 +15,6 @@ from laurus_dsl.execute.engine import Source
 from laurus_dsl.execute.rows import Document, Row, Scored
 from laurus_dsl.plan.steps import Action, Count, Stats, Step, Top
 from laurus_dsl.plan.tree import Node
-from laurus_dsl.schema.types import FieldType
 
 if TYPE_CHECKING:
     from laurus_dsl.execute.run import Run
@@ -138,8 +137,11 @@ def _grouped(reader: Reader, body: Json, step: Stats, pinned: bool) -> list[tupl
                 return groups + [([None], found["rest"])] * bool(found["rest"]["doc_count"])
         pinned = True
     # A paged aggregation counts a document again for each item of a list that is in one bucket.
-    if any(key.field.multi_valued and key.field.kind != FieldType.TEXT for key in step.keys):
-        raise Inexact
+    for key in step.keys:
+        if key.bucket and key.field.multi_valued:
+            pinned = True
+            if _holds_lists(reader, body, reader.layout.columns[key.field.name].path):
+                raise Inexact
     groups, after = [], None
     with reader.stream():
         while True:
@@ -153,6 +155,13 @@ def _grouped(reader: Reader, body: Json, step: Stats, pinned: bool) -> list[tupl
             if not is_full:
                 return groups
             after = page["after_key"]
+
+
+def _holds_lists(reader: Reader, body: Json, path: str) -> bool:
+    on = {"field": path}
+    counts = {"values": {"value_count": on}, "holders": {"filter": {"exists": on}}}
+    found = reader.search(body | {"aggs": counts}, pinned=True)["aggregations"]
+    return bool(found["values"]["value"] > found["holders"]["doc_count"])
 
 
 def _row(step: Stats, keys: list[Any], bucket: Json, layout: Layout) -> Document:

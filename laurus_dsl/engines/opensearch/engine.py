@@ -182,12 +182,14 @@ class OpenSearchEngine(OpenSearchDialect):
         return [*map(layout.document_of, reader.hits(body, None, pinned=True))]
 
     def delete_documents(self, document_id: str) -> None:
-        self._writable()
+        if not self._writer.has_deletes:
+            self._writable()
         self._writer.delete(document_id)
 
     def commit(self) -> None:
         if self.get_schema().read_only:
             return
+        self._writer.send_deletes()
         shards = self._call("POST", "/_refresh")["_shards"]
         if shards["failed"]:
             raise EngineError(f"Some shards of {self.location} failed to commit. Commit again.")

@@ -106,6 +106,8 @@ def metric(aggregate: Aggregate, layout: Layout) -> Json | None:
             return {"terms": on | {"size": 1, "order": order}}
         case "min" | "max":
             return {function: on}
+        case "avg" if column.type == "double":
+            return {"avg": on}
         case "sum" | "avg":  # Widening a 32-bit 0.1 gives another number than its document shows.
             return None if column.type == "float" else {"stats": on}
         case "percentile" if field.multi_valued:
@@ -130,10 +132,14 @@ def metric_value(aggregate: Aggregate, found: Json, layout: Layout) -> Any:
                 _require_exact(abs(value) / 2)
                 value = int(value)
             return stored_value(value, column)
+        case "avg" if not is_whole:
+            if isinstance(found["value"], str):  # It overflowed, to "Infinity".
+                raise Inexact
+            return found["value"]
         case "sum" | "avg":
             if not (count := found["count"]):
                 return None
-            if not isinstance(total := found["sum"], float):  # It overflowed, to "Infinity".
+            if not isinstance(total := found["sum"], float):
                 raise Inexact
             if is_whole:
                 _require_exact(count * max(-found["min"], found["max"]))

@@ -4,6 +4,7 @@ An id's chunks are the cluster's documents `KEY`, `KEY#1`, `KEY#2` and so on, wi
 can be found by name, which unlike a search sees uncommitted writes.
 """
 
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -67,14 +68,23 @@ class Writer:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
         self._index = transport.address.index_path
+        #: Deletes wait for the next write, look-up or commit, so that many go in one request.
+        self._deletes: list[str] = []
+        self._deleting = threading.RLock()
+
+    @property
+    def has_deletes(self) -> bool:
+        return bool(self._deletes)
 
     def put(self, sources: Iterable[tuple[str, Json]]) -> None:
         """The last source of each id replaces all its chunks."""
         items = {id: item("index", id, 0, source) for id, source in sources}
+        self.send_deletes()
         outcomes = self.send([*items.values()])
         self._delete([id for id, status in zip(items, outcomes, strict=True) if status != 201], 1)
 
     def add(self, sources: Sequence[tuple[str, Json]]) -> None:
+        self.send_deletes()
         for _ in range(_MOST_RACES):
             counts, items = Counter(self.chunk_counts({id for id, _ in sources})), []
             for id, source in sources:
@@ -90,9 +100,18 @@ class Writer:
         raise EngineError(f"Other clients keep adding chunks to {quoted(sources[0][0])}.")
 
     def delete(self, document_id: str) -> None:
-        self._delete([document_id], 0)
+        with self._deleting:
+            self._deletes.append(document_id)
+            if len(self._deletes) >= _REQUEST_ITEMS:
+                self.send_deletes()
+
+    def send_deletes(self) -> None:
+        with self._deleting:
+            self._delete(self._deletes, 0)
+            self._deletes.clear()
 
     def get(self, document_id: str) -> list[Json]:
+        self.send_deletes()
         count = self.chunk_counts([document_id])[document_id]
         found = self.fetch([(document_id, chunk) for chunk in range(count)], with_source=True)
         return [each for each in found if each["found"]]

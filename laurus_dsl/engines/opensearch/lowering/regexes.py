@@ -17,6 +17,7 @@ from laurus_dsl.semantics.matching import token_tests
 
 _PARTS = re.compile(r"(?s)(?P<syntax>\(\?:|[()|*+?.]|\{[\d,]+\})|\[(?:\\.|[^]])*]|\\.|.")
 _SURROGATES, _END = range(0xD800, 0xE000), 0x110000
+_SPECIAL = r"-[\]^"
 _LAST_CASED = 0x1F000
 #: After a repeat, each wide atom can double the states of the cluster's automaton.
 MOST_WIDE_ATOMS = 6
@@ -75,14 +76,19 @@ def _atom(flags: str, atom: str, in_text: bool) -> str:
     runs = [[*spans] for is_in, spans in groupby(pairwise(sorted(edges)), is_member) if is_in]
     ranges = [(run[0][0], run[-1][1] - 1) for run in runs]
     if not ranges:
-        return f"[^{_escaped(0)}-{_escaped(_END - 1)}]"
-    members = (_escaped(a) if a == b else f"{_escaped(a)}-{_escaped(b)}" for a, b in ranges)
-    return f"[{''.join(members)}]"
+        return f"[^{_range(0, _END - 1)}]"
+    return f"[{''.join(_range(*each) for each in ranges)}]"
 
 
-def _escaped(code: int) -> str:
-    char = chr(code)
-    return f"\\{char}" if char.isascii() and not char.isalnum() else char
+def _range(first: int, last: int) -> str:
+    """Lucene misreads a range that has an escaped end, so such ends are listed by themselves."""
+    if first > last:
+        return ""
+    if chr(first) in _SPECIAL:
+        return f"\\{chr(first)}{_range(first + 1, last)}"
+    if chr(last) in _SPECIAL:
+        return f"{_range(first, last - 1)}\\{chr(last)}"
+    return chr(first) if first == last else f"{chr(first)}-{chr(last)}"
 
 
 @cache
