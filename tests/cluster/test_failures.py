@@ -154,7 +154,7 @@ def test_with_a_shard_missing_no_read_passes_for_whole(books, tmp_path):
                 lambda: [index.get_documents(id) for id in "abcdef"],
                 index.get_stats,
             ):
-                with pytest.raises(EngineError):
+                with pytest.raises(EngineError, match="shard"):
                     read()
 
 

@@ -15,6 +15,7 @@ from laurus_dsl.execute.engine import Source
 from laurus_dsl.execute.rows import Document, Row, Scored
 from laurus_dsl.plan.steps import Action, Count, Stats, Step, Top
 from laurus_dsl.plan.tree import Node
+from laurus_dsl.schema.types import FieldType
 
 if TYPE_CHECKING:
     from laurus_dsl.execute.run import Run
@@ -136,9 +137,9 @@ def _grouped(reader: Reader, body: Json, step: Stats, pinned: bool) -> list[tupl
                 groups = [([bucket["key"]], bucket) for bucket in found["groups"]["buckets"]]
                 return groups + [([None], found["rest"])] * bool(found["rest"]["doc_count"])
         pinned = True
-    # A paged aggregation counts a document again for each item of a list that is in one bucket.
+    # A paged aggregation counts a document again for each number of a list that is in one bucket.
     for key in step.keys:
-        if key.bucket and key.field.multi_valued:
+        if key.field.multi_valued and key.field.kind != FieldType.TEXT:
             pinned = True
             if _holds_lists(reader, body, reader.layout.columns[key.field.name].path):
                 raise Inexact

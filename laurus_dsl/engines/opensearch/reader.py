@@ -18,6 +18,11 @@ _KEEP_ALIVE = "10m"
 #: The most that `from + size` may be, unless an index says otherwise.
 LARGEST_WINDOW = 10_000
 LARGEST_PAGE = 4_000
+_LOST_SHARD = (
+    "no_shard_available_action_exception",
+    "node_disconnected_exception",
+    "node_not_connected_exception",
+)
 _POINTS_IN_TIME = "/_search/point_in_time"
 
 
@@ -37,25 +42,13 @@ class Searcher:
         path = "" if point else self._index
         if point:
             body = body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}}
-        try:
-            answer: Json = self.transport.call(
-                "POST", f"{path}/_search?allow_partial_search_results=false{options}", body
-            )
-        except Refused as error:
-            if self._is_closed:
-                raise UsageError("This connection is closed.") from None
-            if error.kind == "search_context_missing_exception":
-                raise EngineError(
-                    "The cluster lost this read's place: a node left, or it rested too long. "
-                    "Run it again."
-                ) from None
-            raise
+        answer = self._call(f"{path}/_search?allow_partial_search_results=false{options}", body)
         self._require_whole(answer)
         return answer
 
     def open_point(self, options: str = "") -> str:
         path = f"{self._index}{_POINTS_IN_TIME}?keep_alive={_KEEP_ALIVE}"
-        answer = self.transport.call("POST", f"{path}&allow_partial_pit_creation=false{options}")
+        answer = self._call(f"{path}&allow_partial_pit_creation=false{options}")
         point: str = answer["pit_id"]
         self._open_points.add(point)
         try:
@@ -74,6 +67,22 @@ class Searcher:
         self._is_closed = True
         for point in [*self._open_points]:
             self.close_point(point)
+
+    def _call(self, path: str, body: Json | None = None) -> Json:
+        try:
+            answer: Json = self.transport.call("POST", path, body)
+        except Refused as error:
+            where = self.transport.address
+            if self._is_closed:
+                raise UsageError("This connection is closed.") from None
+            if error.kind == "search_context_missing_exception":
+                cause = "lost its place: a node left, or the read rested too long"
+            elif error.kind in _LOST_SHARD or "missing shards" in str(error):
+                cause = "could not reach every shard, so it has no whole answer"
+            else:
+                raise
+            raise EngineError(f"This read of {where} {cause}.") from None
+        return answer
 
     def _require_whole(self, answer: Json) -> None:
         shards, where = answer["_shards"], self.transport.address
