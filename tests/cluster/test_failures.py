@@ -89,6 +89,17 @@ def test_a_copy_between_clusters_keeps_their_logins_apart(proxy, books, logged_i
     assert {*proxy.logins} == {"Bearer t0ken"}
 
 
+def test_a_search_is_one_request_and_still_notices_a_new_schema(proxy, books):
+    with connect(proxy.target) as index:
+        assert index.exists
+        proxy.logins.clear()
+        assert index.search("n:7").hits and len(proxy.logins) == 1
+        books.add_field("later", {"Integer": {}})
+        books.put_document("7", {"n": 7, "later": 1})
+        books.commit()
+        assert index.search("n:7").hits[0].fields == {"n": 7, "later": 1}
+
+
 def test_a_silent_cluster_times_out(proxy):
     done = threading.Event()
     with connect(proxy.target, timeout=2) as index:

@@ -45,7 +45,7 @@ class Layout(Schema):
     #: The sort that orders ties by id. Empty if the cluster cannot afford one.
     id_order: Sequence[Any] = ()
     #: The parts of a query that matches everything while this is the index's schema, and
-    #: nothing afterwards. None if only a fresh look at the mapping can tell.
+    #: afterwards nothing, or fails. None if only a fresh look at the mapping can tell.
     guard: Json | None = None
 
     def fetching(self, names: Sequence[str] | None) -> Json:

@@ -23,8 +23,10 @@ from laurus_dsl.schema.values import Unfit
 
 META_KEY = "laurus_dsl"
 ID_PATH, CHUNK_PATH = f"{OURS}.id", f"{OURS}.chunk"
+_IDENTITY_PATH = f"{OURS}.identity"
+REVISION_PATH = f"{OURS}.revision"
 _FORMAT = 1
-_RESERVED_NAMES = (OURS, "id", "chunk", "revision")
+_RESERVED_NAMES = (OURS, "id", "chunk", "identity", "revision")
 
 
 class Record(Struct, frozen=True):
@@ -39,7 +41,9 @@ class Record(Struct, frozen=True):
     embeddings: dict[str, Embedding] = {}
     partly_stored: list[str] = []
     revision: int = 0
-    #: Tells this revision from the same one of a deleted index of the same name.
+    #: Tells this index from a deleted one of the same name.
+    identity: str = ""
+    #: Tells this revision from another client's attempt at the same one.
     token: str = ""
     format: int = _FORMAT
 
@@ -63,6 +67,7 @@ class Record(Struct, frozen=True):
             embeddings=embeddings,
             partly_stored=partly_stored,
             revision=self.revision + 1,
+            identity=self.identity or secrets.token_hex(8),
             token=secrets.token_hex(8),
         )
 
@@ -103,9 +108,16 @@ class OwnLayout(Layout):
             self._encoders[field.name] = name, columns.encoder_of(field, name, column)
             if field.stored:
                 self._decoders.append((field.name, name, columns.decoder_of(field)))
+        # It finds nothing in another index of this name, and fails once there is a next revision.
+        # Finding nothing would not do for that, because shards learn of a revision one by one.
+        next_revision = {
+            _marker(record.revision + 1): [0, 0],
+            "distance": 1,
+            "ignore_unmapped": True,
+        }
         self.guard = {
-            "filter": {"term": {_marker(record.revision): record.token}},
-            "must_not": {"exists": {"field": _marker(record.revision + 1)}},
+            "filter": {"term": {_IDENTITY_PATH: record.identity}},
+            "must_not": {"geo_distance": next_revision},
         }
 
     def with_fields(self, fields: Iterable[Field]) -> Any:
@@ -124,11 +136,13 @@ class OwnLayout(Layout):
 
     def mapping(self) -> Json:
         """A constant can be set only once, so of two clients that revise a schema one fails."""
-        marker = {"type": "constant_keyword", "value": self.record.token}
+        record = self.record
+        constants = {_IDENTITY_PATH: record.identity, _marker(record.revision): record.token}
+        markers = {path: {"type": "constant_keyword", "value": v} for path, v in constants.items()}
         return {
             "dynamic": "strict",
             "_meta": {META_KEY: self.record},
-            "properties": self.properties() | {_marker(self.record.revision): marker},
+            "properties": self.properties() | markers,
         }
 
     def source_of(self, document_id: str, document: Document) -> Json:
@@ -162,4 +176,4 @@ class OwnLayout(Layout):
 
 
 def _marker(revision: int) -> str:
-    return f"{OURS}.revision.{revision}"
+    return f"{REVISION_PATH}.{revision}"

@@ -9,6 +9,7 @@ from zlib import crc32
 import msgspec
 
 from laurus_dsl.engines.opensearch.layout import Layout
+from laurus_dsl.engines.opensearch.own_layout import REVISION_PATH
 from laurus_dsl.engines.opensearch.transport import Json, Refused, Transport
 from laurus_dsl.errors import EngineError, UsageError
 from laurus_dsl.plan.steps import SentRequest
@@ -105,6 +106,7 @@ class Reader:
         self._is_finished = False
         #: None once a match has shown that the layout is current.
         self._guard = layout.guard if is_guarded else None
+        self._is_outdated = False
         self._preference = ""
 
     def prefer_copies_for(self, text: str) -> None:
@@ -112,14 +114,19 @@ class Reader:
         self._preference = f"&preference=q{crc32(text.encode(errors='replace'))}"
 
     def search(self, body: Json, *, pinned: bool, ranks: bool = False) -> Json:
-        guard = self._guard
-        sent = body | {"query": {"bool": {"must": body["query"], **guard}}} if guard else body
         # Otherwise each shard judges how rare a word is by itself.
         options = "&search_type=dfs_query_then_fetch" if ranks else ""
-        if pinned:
-            answer = self._searcher.search(sent, point=self._pinned(), options=options)
-        else:
-            answer = self._searcher.search(sent, options=options + self._preference)
+        point, options = (self._pinned(), options) if pinned else (None, options + self._preference)
+        guard = self._guard
+        sent = body | {"query": {"bool": {"must": body["query"], **guard}}} if guard else body
+        try:
+            answer = self._searcher.search(sent, point=point, options=options)
+        except Refused as error:
+            if not (guard and REVISION_PATH in str(error)):
+                raise
+            # The run goes on, and is done again once it is seen to have had an old schema.
+            self._guard, self._is_outdated = None, True
+            answer = self._searcher.search(body, point=point, options=options)
         hits = answer["hits"]
         if hits["hits"] or hits.get("total", {}).get("value"):
             self._guard = None
@@ -162,7 +169,7 @@ class Reader:
             self._release()
 
     def saw_one_state(self) -> bool:
-        self._searcher.confirmed.layout = None if self._guard else self.layout
+        self._searcher.confirmed.layout = None if self._guard or self._is_outdated else self.layout
         self.finish()
         return True
 
