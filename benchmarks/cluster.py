@@ -17,6 +17,8 @@ from benchmarks.harness import Figure, Vocabulary, race, timed
 from laurus_dsl import connect
 
 SIZE = int(os.getenv("LAURUS_BENCHMARK_SIZE", "100000"))
+#: Searches of each kind that are not timed, while the node compiles its code.
+WARM_UP = 300
 KEYWORD = {"Text": {"analyzer": "keyword"}}
 # Each of our queries, and the request that someone would write for it. WORD is a word.
 SEARCHES = {
@@ -74,8 +76,8 @@ def run() -> Iterator[Figure]:
             index.commit()
             return index, time.perf_counter() - start
 
-        load("universal", documents[:30_000])  # Warms the node up for both.
-        _helper_load(url, new_name(), documents[:30_000])
+        load("universal", documents[:20_000])  # Warms the node up for both.
+        _helper_load(url, new_name(), documents[:20_000])
         peer = _helper_load(url, new_name(), documents)
         for analyzer in ("standard", "universal")[SIZE > 100_000 :]:
             index, ours = load(analyzer, documents)
@@ -112,8 +114,8 @@ def _reads(index, pool, words) -> Iterator[Figure]:
         """Each has words of its own, so that none is answered from a cache that another filled."""
         pools = [iter(words.words[100 + place :: 3]) for place in range(len(contenders))]
         runs = [lambda _, c=c, w=w: c(next(w)) for c, w in zip(contenders, pools, strict=True)]
-        race(runs, range(900))
-        return race(runs, range(630), rounds=63)
+        race(runs, range(WARM_UP))
+        return race(runs, range(301), rounds=301)
 
     for text, plain in SEARCHES.items():
         request = json.dumps(index.compile(text.replace("WORD", "zzzz")).request_json())

@@ -126,6 +126,7 @@ def test_what_cannot_be_exact_is_refused_or_marked(existing):
 def test_it_is_read_only(existing):
     for change in (
         lambda: existing.put_document("z", {"small": 1}),
+        lambda: existing.put_document("z", {"undeclared": 1}),
         lambda: existing.delete_documents("a"),
         lambda: existing.add_field("z", {"Text": {}}),
         lambda: existing.delete_field("tags"),

@@ -1,6 +1,6 @@
 """An index or alias that something else created, with a schema read from its mapping."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
@@ -10,6 +10,8 @@ from laurus_dsl.engines.opensearch.layout import Column, Layout
 from laurus_dsl.engines.opensearch.transport import Json
 from laurus_dsl.execute.rows import Document
 from laurus_dsl.schema.dates import format_datetime
+from laurus_dsl.schema.fields import Field
+from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.types import FieldType
 
 INTEGER_BITS = {"byte": 8, "short": 16, "integer": 32, "long": 64}
@@ -63,6 +65,10 @@ class ForeignLayout(Layout):
             for name, origin in self._origins.items()
             for field in [self.fields[name]]
         ]
+
+    def with_fields(self, fields: Iterable[Field]) -> Any:
+        """Only to check a write by, which is then refused."""
+        return Schema(self.to_dict()).with_fields(fields)
 
     def fetching(self, names: Sequence[str] | None) -> Json:
         """Not the raw source, which has `"7"` for a number and dates in any format."""

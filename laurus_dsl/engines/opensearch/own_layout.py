@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Collection, Iterable, Sequence
 from copy import replace
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
@@ -120,8 +120,8 @@ class OwnLayout(Layout):
             "must_not": {"geo_distance": next_revision},
         }
 
-    def with_fields(self, fields: Iterable[Field]) -> Any:
-        return Schema(self.to_dict()).with_fields(fields)
+    def with_fields(self, fields: Iterable[Field]) -> Self:
+        return type(self)(self.record.revised(Schema(self.to_dict()).with_fields(fields)))
 
     def without_field(self, name: str) -> Schema:
         data = self.to_dict()
