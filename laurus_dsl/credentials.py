@@ -23,8 +23,8 @@ class Credentials(Struct, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         return f"Credentials(user={self.user!r}, ca_file={self.ca_file!r})"
 
-    def __rich_repr__(self) -> tuple[tuple[str, object], ...]:
-        return ("user", self.user), ("ca_file", self.ca_file)
+    def __rich_repr__(self) -> list[tuple[str, object]]:
+        return [("user", self.user), ("ca_file", self.ca_file)]
 
     @classmethod
     def from_environment(cls, prefix: str = "LAURUS_CLUSTER") -> Self:

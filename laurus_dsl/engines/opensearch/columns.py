@@ -118,6 +118,8 @@ def encoder_of(field: Field, name: str, column: Column) -> Encoder | None:
     """None where the value goes in as it is. An encoder raises `Unfit`."""
     if column.type in ("long", "boolean"):
         return None
+    if not (field.stored or column.is_searchable):
+        return lambda value, source, derived: None
     if field.is_vector:
         return _vector_encoder(field, name, column)
     if column.type == "text":
