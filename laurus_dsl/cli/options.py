@@ -10,6 +10,7 @@ from laurus_dsl.schema.model import Schema
 if TYPE_CHECKING:
     from laurus_dsl.credentials import Credentials
     from laurus_dsl.index.index import Index
+    from laurus_dsl.semantics.synonyms import Synonyms
 
 DEFAULT_DIRECTORY = "laurus_index"
 
@@ -29,6 +30,7 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         metavar="FIELD=MODEL",
         help="embed text for this vector field on the client",
     )
+    group.add_argument("--synonyms", metavar="FILE", help="expand queries, by Solr's format")
     add_login_options(group)
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
@@ -68,19 +70,27 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
     from laurus_dsl.index.opening import connect_directory, connect_server
 
     embedders = named_embedders(args.embedder)
+    synonyms = named_synonyms(args)
     if args.demo:
         from laurus_dsl.demo import open_demo
 
-        return open_demo(embedders)
-    if endpoint:
+        index = open_demo(embedders)
+    elif endpoint:
         credentials = named_credentials(args)
         # A project's configuration file may be a stranger's.
-        if getattr(args, "endpoint_is_from_file", False) and endpoint != os.getenv(
-            "LAURUS_ENDPOINT"
-        ):
+        is_from_file = getattr(args, "endpoint_is_from_file", False)
+        if is_from_file and endpoint != os.getenv("LAURUS_ENDPOINT"):
             credentials = credentials.without_login()
-        return connect_server(endpoint, embedders=embedders, credentials=credentials)
-    return connect_directory(directory, embedders=embedders)
+        index = connect_server(endpoint, embedders=embedders, credentials=credentials)
+    else:
+        index = connect_directory(directory, embedders=embedders)
+    return index.use_synonyms(synonyms)
+
+
+def named_synonyms(args: argparse.Namespace) -> Synonyms | None:
+    from laurus_dsl.semantics.synonyms import Synonyms
+
+    return Synonyms.from_file(args.synonyms) if args.synonyms else None
 
 
 def optional_index(args: argparse.Namespace) -> Index | None:

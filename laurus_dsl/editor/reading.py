@@ -6,11 +6,12 @@ from typing import Any
 from msgspec import Struct
 
 from laurus_dsl.errors import QueryError
+from laurus_dsl.schema.model import Schema
 from laurus_dsl.syntax.builder import TwoPrefixes
 from laurus_dsl.syntax.limits import MAX_BYTES, Limits
-from laurus_dsl.syntax.parser import disambiguate
+from laurus_dsl.syntax.parser import Names, disambiguate
 from laurus_dsl.syntax.runtime import Stuck, runtime
-from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token, Word
+from laurus_dsl.syntax.tree import BRACKETS, CLOSERS, Token, Word, name_in
 
 #: The type of a quote that is still open, and of text that is no token at all.
 OPEN_QUOTE = "OPEN_QUOTE"
@@ -62,7 +63,7 @@ class Reading:
     It keeps the query limits: all that follows the first breach is one step that does not fit.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, names: Names = None) -> None:
         self.steps: list[Step] = []
         self.bracket: Bracket | None = None
         #: Whether the text is a whole query with no mistake.
@@ -77,7 +78,7 @@ class Reading:
         if len(text) > MAX_BYTES:
             self._give_up()
         else:
-            self._text, self._spelled = disambiguate(text)
+            self._text, self._spelled = disambiguate(text, names)
             self._read()
 
     def _read(self) -> None:
@@ -121,7 +122,7 @@ class Reading:
         self._limits.count(token)
         kind, bracket = token.type, self.bracket
         if kind == "FIELD":
-            self._field = token.text[:-1].rstrip()
+            self._field = name_in(token)
         elif kind == "PIPE":
             self._stage = OpenStage(token.start)
         elif self._stage and kind in ("STAGE", "WHERE", "BY"):
@@ -168,14 +169,18 @@ class Reading:
 
 
 @lru_cache(maxsize=4)
-def read(text: str) -> Reading:
+def _read(text: str, names: Names) -> Reading:
     """Colour, completion and checking all read the same text after a keystroke."""
-    return Reading(text)
+    return Reading(text, names)
 
 
-def read_to(text: str, cursor: int) -> Reading:
+def read(text: str, schema: Schema | None = None) -> Reading:
+    return _read(text, schema.odd_names if schema else None)
+
+
+def read_to(text: str, cursor: int, schema: Schema | None = None) -> Reading:
     """Read up to the cursor and one letter more: the last step is then what is being typed."""
-    return read(text[:cursor] + "x")
+    return read(text[:cursor] + "x", schema)
 
 
 def is_open(text: str) -> bool:

@@ -12,6 +12,7 @@ from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
 from laurus_dsl.index.opening import connect_server
 from laurus_dsl.mcp.tool import ToolError
+from laurus_dsl.semantics.synonyms import Synonyms
 
 _MOST_READS_AT_ONCE = 32
 
@@ -19,11 +20,16 @@ _MOST_READS_AT_ONCE = 32
 class Session:
     """Reads run side by side. Changes run one at a time, in the order in which they came."""
 
-    def __init__(self, index: Index | None, embedders: Mapping[str, Embedder]) -> None:
+    def __init__(
+        self,
+        index: Index | None,
+        embedders: Mapping[str, Embedder],
+        synonyms: Synonyms | None = None,
+    ) -> None:
         self.readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
         self.writer = ThreadPoolExecutor(1, "write")
         self._index = index
-        self._embedders = embedders
+        self._embedders, self._synonyms = embedders, synonyms
         self._users: Counter[Index] = Counter()
         self._returned = threading.Condition()
 
@@ -47,6 +53,7 @@ class Session:
         # Text that a model has read can make it name any address.
         credentials = Credentials.from_environment().without_login()
         index = connect_server(endpoint, embedders=self._embedders, credentials=credentials)
+        index.use_synonyms(self._synonyms)
         with self._returned:
             old, self._index = self._index, index
         if old is None:

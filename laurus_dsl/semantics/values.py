@@ -1,7 +1,11 @@
 """One value on one field: the field's type decides what it means."""
 
+import re
+from collections import Counter
 from collections.abc import Container
 from typing import Any
+
+from msgspec.structs import replace
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.schema.fields import ORDERED_KINDS, Field
@@ -79,6 +83,8 @@ def _on_text(
     field: Field, value: tree.Scalar, clause: tree.Clause, context: Context
 ) -> q.Node | None:
     start, end, fuzz = clause.start, clause.end, clause.fuzz
+    if ("+" in value.text or "#" in value.text) and type(value) in (tree.Word, tree.Quoted):
+        _warn_of_lost_symbols(field, value, context)
     if isinstance(value, tree.Word):
         if type(value) is tree.Regex:
             return read_regex(field, value, clause, context)
@@ -93,6 +99,15 @@ def _on_text(
         amount = text.read_fuzz(fuzz, True, context) if fuzz else 0
         return text.phrase(field, value.content, amount, start, end)
     return _bound(field, value, clause, context)
+
+
+def _warn_of_lost_symbols(field: Field, value: tree.Scalar, context: Context) -> None:
+    for found in re.finditer(r"\b([A-Za-z])(?:\+\+|#)", tree.unescape(value.text)):
+        analyzer = field.analyzer
+        if analyzer.has_tokens and analyzer.split(found[0]) == analyzer.split(found[1]):
+            message = f"{quoted(found[0])} is searched for as {quoted(found[1])}"
+            hint = "This analyzer drops symbols. The analyzer `universal` keeps these."
+            context.warn("dropped-symbol", value.span, message, hint)
 
 
 def _wild_and_fuzzy(value: tree.Token, clause: tree.Clause) -> Refusal:
@@ -117,7 +132,14 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
     items = _items(context.bound(value, on_text=True))
     found = []
     for each in dict.fromkeys(text.bound_text(item, value.span) for item in items):
-        words = [each] if is_phrase or field.is_keyword else dict.fromkeys(text.words_in(each))
-        if nodes := [*filter(None, map(read, words))]:
+        words = Counter([each] if is_phrase or field.is_keyword else text.words_in(each))
+        nodes = [
+            replace(node, repeats=count)
+            if count > 1 and isinstance(node, q.Term | q.Forms)
+            else node
+            for word, count in words.items()
+            if (node := read(word))
+        ]
+        if nodes:
             found.append(q.any_of(start, end, nodes))
     return q.any_of(start, end, found)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_credentials
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_credentials, named_synonyms
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
@@ -36,6 +36,7 @@ class Settings:
     fields: list[str] | None = None
     fusion: str | None = None
     boosts: dict[str, float] = field(default_factory=dict)
+    ranking: str | None = None
     format: str = "table"
     timing: bool = False
 
@@ -92,7 +93,9 @@ class Session:
 
             index = open_demo(embedders)
         else:
-            index = connect(target, embedders=embedders, credentials=named_credentials(self.args))
+            synonyms, credentials = named_synonyms(self.args), named_credentials(self.args)
+            index = connect(target, embedders=embedders, credentials=credentials)
+            index.use_synonyms(synonyms)
         try:
             self.close()
         finally:
@@ -118,7 +121,7 @@ class Session:
 
     def request(self, text: str, offset: int = 0) -> Request:
         chosen = self.settings
-        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts
+        options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts, chosen.ranking
         return Request(text, self.params, chosen.limit, offset, *options)
 
     def reply(self, text: str) -> None:

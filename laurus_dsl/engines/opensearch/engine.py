@@ -50,8 +50,6 @@ _MOST_RACES = 10
 
 
 class OpenSearchEngine(OpenSearchDialect):
-    takes_lists = True
-
     def __init__(self, endpoint: str, timeout: float, credentials: Credentials) -> None:
         self._address = address = read_address(endpoint)
         self.location = str(address)
