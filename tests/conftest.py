@@ -16,6 +16,9 @@ _LAURUS_ONLY = (
     "test_mistaken_changes_are_named",
     "test_a_checked_clause_adds_its_boost_only_where_it_matches",
     "test_what_cannot_be_checked_says_so",
+    "test_ranking.py::test_order",
+    "test_the_engines_own_order_is_an_option",
+    "test_explain_gives_each_words_share",
     "test_queries_near_the_limits_run[nested-checked",
 )
 # The shared tests that a plain `pytest` runs on a cluster, beside those in tests/cluster.
