@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT
 from laurus_dsl.errors import UsageError
 from laurus_dsl.schema.model import Schema
 
@@ -31,6 +32,13 @@ def add_index_options(parser: argparse.ArgumentParser, *, schema: bool = False) 
         help="embed text for this vector field on the client",
     )
     group.add_argument("--synonyms", metavar="FILE", help="expand queries, by Solr's format")
+    group.add_argument(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"how long a search may take (default {DEFAULT_TIMEOUT:g})",
+    )
     add_login_options(group)
     if schema:
         group.add_argument("--schema", metavar="FILE", help="a schema in JSON or TOML")
@@ -74,16 +82,18 @@ def named_index(args: argparse.Namespace, default: str | None = None) -> Index |
     if args.demo:
         from laurus_dsl.demo import open_demo
 
-        index = open_demo(embedders)
+        index = open_demo(embedders, args.timeout)
     elif endpoint:
         credentials = named_credentials(args)
         # A project's configuration file may be a stranger's.
         is_from_file = getattr(args, "endpoint_is_from_file", False)
         if is_from_file and endpoint != os.getenv("LAURUS_ENDPOINT"):
             credentials = credentials.without_login()
-        index = connect_server(endpoint, embedders=embedders, credentials=credentials)
+        index = connect_server(
+            endpoint, embedders=embedders, timeout=args.timeout, credentials=credentials
+        )
     else:
-        index = connect_directory(directory, embedders=embedders)
+        index = connect_directory(directory, embedders=embedders, timeout=args.timeout)
     return index.use_synonyms(synonyms)
 
 

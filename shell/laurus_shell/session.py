@@ -39,6 +39,7 @@ class Settings:
     ranking: str | None = None
     format: str = "table"
     timing: bool = False
+    timeout: float | None = None
 
 
 class Session:
@@ -91,10 +92,15 @@ class Session:
         if target == "demo":
             from laurus_dsl.demo import open_demo
 
-            index = open_demo(embedders)
+            index = open_demo(embedders, self.args.timeout)
         else:
-            synonyms, credentials = named_synonyms(self.args), named_credentials(self.args)
-            index = connect(target, embedders=embedders, credentials=credentials)
+            synonyms = named_synonyms(self.args)
+            index = connect(
+                target,
+                credentials=named_credentials(self.args),
+                embedders=embedders,
+                timeout=self.args.timeout,
+            )
             index.use_synonyms(synonyms)
         try:
             self.close()
@@ -122,7 +128,7 @@ class Session:
     def request(self, text: str, offset: int = 0) -> Request:
         chosen = self.settings
         options = chosen.sort, chosen.fields, chosen.fusion, chosen.boosts, chosen.ranking
-        return Request(text, self.params, chosen.limit, offset, *options)
+        return Request(text, self.params, chosen.limit, offset, *options, timeout=chosen.timeout)
 
     def reply(self, text: str) -> None:
         """Say that a command is done, but not amid output that a program reads."""

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from laurus_dsl import Credentials, EngineError, LaurusError, UnavailableError, UsageError, connect
+from laurus_dsl import (
+    Credentials,
+    Deadline,
+    EngineError,
+    LaurusError,
+    TimeLimitError,
+    UnavailableError,
+    UsageError,
+    connect,
+)
 from laurus_dsl.cli.main import main
 from laurus_dsl.credentials import without_logins
 from laurus_dsl.mcp.session import Session
@@ -102,12 +111,13 @@ def test_a_search_is_one_request_and_still_notices_a_new_schema(proxy, books):
 
 def test_a_silent_cluster_times_out(proxy):
     done = threading.Event()
-    with connect(proxy.target, timeout=2) as index:
+    with connect(proxy.target) as index:
         assert index.exists
-        index.engine._transport.timeout = 0.1
         proxy.intercept = lambda request: done.wait(5) and (500, b"")
-        with pytest.raises(UnavailableError, match=r"did not answer within 0\.1 s"):
+        with pytest.raises(TimeLimitError), Deadline(0.1):
             index.count()
+        with pytest.raises(UnavailableError, match=r"did not answer within 0\.1 s"):
+            connect(proxy.target, timeout=0.1)
         done.set()
 
 

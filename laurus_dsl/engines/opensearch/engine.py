@@ -31,7 +31,7 @@ from laurus_dsl.errors import (
     UnavailableError,
     UsageError,
 )
-from laurus_dsl.execute.engine import Stats, VectorStats
+from laurus_dsl.execute.engine import Stats, Turns, VectorStats
 from laurus_dsl.execute.rows import Document
 from laurus_dsl.schema.changes import FieldChange, classify_change
 from laurus_dsl.schema.fields import Embedding, Field
@@ -50,6 +50,8 @@ _MOST_RACES = 10
 
 
 class OpenSearchEngine(OpenSearchDialect):
+    turns = Turns()
+
     def __init__(self, endpoint: str, timeout: float, credentials: Credentials) -> None:
         self._address = address = read_address(endpoint)
         self.location = str(address)

@@ -11,6 +11,7 @@ import msgspec
 import urllib3
 from urllib3 import exceptions
 
+from laurus_dsl import deadline
 from laurus_dsl.credentials import Credentials
 from laurus_dsl.engines.opensearch.address import Address
 from laurus_dsl.errors import EngineError, LaurusError, NoIndexError, UnavailableError, UsageError
@@ -50,7 +51,14 @@ class Transport:
     def call(
         self, method: str, path: str, body: Json | bytes | None = None, timeout: float | None = None
     ) -> Any:
-        return self._send(self._pool, method, path, body, timeout or self.timeout)
+        deadline.check()
+        # A little past the time limit, so that it has been reached when the call gives up.
+        seconds = timeout or deadline.remaining(self.timeout) + 0.01
+        try:
+            return self._send(self._pool, method, path, body, seconds)
+        except UnavailableError:
+            deadline.check()
+            raise
 
     def clean_up(self, path: str, body: Json) -> None:
         """Delete something that the cluster would also let expire."""
@@ -179,7 +187,7 @@ def _network_cause(error: exceptions.HTTPError, timeout: float) -> str:
         case exceptions.NewConnectionError():
             return "nothing is listening there"
         case exceptions.ReadTimeoutError():
-            return f"it did not answer within {timeout:g} s"
+            return f"it did not answer within {timeout:.3g} s"
         case exceptions.TimeoutError():
             return "it does not take connections"
     return "the connection was dropped"
