@@ -19,10 +19,11 @@ _LAURUS_ONLY = (
     "test_ranking.py::test_order",
     "test_the_engines_own_order_is_an_option",
     "test_explain_gives_each_words_share",
+    "test_lindera_with_a_real_dictionary",
     "test_queries_near_the_limits_run[nested-checked",
 )
 # The shared tests that a plain `pytest` runs on a cluster, beside those in tests/cluster.
-_SAMPLE = ("test_typing.py", "test_values_come_back_exactly", "test_put_add_delete_and_commit")
+_SAMPLE = ("test_values_come_back_exactly", "test_put_add_delete_and_commit")
 
 
 def pytest_addoption(parser):
