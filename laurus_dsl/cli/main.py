@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from laurus_dsl.cli.parser import Parser
+from laurus_dsl.diagnostics import abridged
 from laurus_dsl.errors import LaurusError
 
 # Each has a module of its name with `configure(parser)` and `run(args) -> int`. Only the chosen
@@ -16,14 +17,15 @@ from laurus_dsl.errors import LaurusError
 COMMANDS = {
     "search": "Run a query",
     "explain": "Show how a query is understood and run",
-    "compile": "Print a query's gRPC request as JSON",
+    "compile": "Print a query's request to the engine as JSON",
     "export": "Write every match as JSON, CSV, Parquet or GeoJSON",
     "load": "Load data files or a folder of notes into an index",
     "delete": "Delete the matches of a query",
+    "copy": "Copy an index to a directory, a server or a cluster",
     "check": "Lint query files",
     "fmt": "Tidy query files",
     "rule": "Explain a lint rule, or list them all",
-    "mcp": "Serve the Model Context Protocol on standard input and output",
+    "mcp": "Serve the Model Context Protocol on standard input and output, or over HTTP",
     "lsp": "Serve the Language Server Protocol on standard input and output",
 }
 
@@ -70,6 +72,6 @@ def exit_code_of(command: Callable[[], int]) -> int:
         # write again while it exits, and complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
-            print(f"error: {error}", file=sys.stderr)
+            print(abridged(f"error: {error}"), file=sys.stderr)
             return 2
         return 141

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from laurus_dsl.credentials import Credentials
 from laurus_dsl.deadline import DEFAULT_TIMEOUT, require_seconds
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.engines import open_directory, open_endpoint
@@ -20,8 +21,12 @@ def connect(
     *,
     embedders: Mapping[str, Embedder] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    credentials: Credentials | None = None,
 ) -> Index:
-    """Connect to a directory, an `http://` or `https://` URL, or `host:port`.
+    """Connect to a directory, a laurus server or a cluster.
+
+    A server is an `http://` or `https://` URL, or `host:port`. A cluster's index is a URL such as
+    `opensearch+https://host:9200/books`, whose `credentials` come from the environment by default.
 
     `embedders` turn text into vectors on the client, by field. `timeout` is how many seconds a
     search may take. A call waits a third of that for a directory that another process holds.
@@ -29,7 +34,7 @@ def connect(
     if isinstance(target, str) and (
         _URL.match(target) or (_HOST_AND_PORT.fullmatch(target) and not os.path.isdir(target))
     ):
-        return connect_server(target, embedders=embedders, timeout=timeout)
+        return connect_server(target, embedders=embedders, timeout=timeout, credentials=credentials)
     return connect_directory(target, embedders=embedders, timeout=timeout)
 
 
@@ -38,10 +43,12 @@ def connect_server(
     *,
     embedders: Mapping[str, Embedder] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    credentials: Credentials | None = None,
 ) -> Index:
-    """Connect to a `laurus serve`. Raises `UnavailableError` unless it answers."""
+    """Connect to a `laurus serve` or a cluster. Raises `UnavailableError` unless it answers."""
     require_seconds(timeout)
-    return Index(open_endpoint(endpoint, timeout), embedders, timeout=timeout)
+    engine = open_endpoint(endpoint, timeout, credentials or Credentials.from_environment())
+    return Index(engine, embedders, timeout=timeout)
 
 
 def connect_directory(

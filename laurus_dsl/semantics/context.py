@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from laurus_dsl.diagnostics import Diagnostic, Fix, Span, closest, quoted, replacement
+from laurus_dsl.nesting import content_size
 from laurus_dsl.syntax import tree
+from laurus_dsl.syntax.limits import MAX_BOUND_CLAUSES, MAX_BOUND_SIZE
 
 
 class Refusal(Exception):
@@ -35,7 +37,16 @@ def read_all[T](*readers: Callable[[], T]) -> list[T]:
 class Context:
     """The parameters of one query, and the problems found in it so far."""
 
-    __slots__ = ("areas", "diagnostics", "now", "params", "text")
+    __slots__ = (
+        "areas",
+        "bound_clauses",
+        "bound_size",
+        "diagnostics",
+        "is_past_limit",
+        "now",
+        "params",
+        "text",
+    )
 
     def __init__(self, text: str, params: Mapping[str, Any] | None) -> None:
         self.text = text
@@ -45,6 +56,8 @@ class Context:
         self.now: int | None = None
         #: The areas read so far, by their text, since one may be big and named many times.
         self.areas: dict[str, Any] = {}
+        self.bound_clauses = self.bound_size = 0
+        self.is_past_limit = False
 
     def typed(self, node: tree.Node) -> str:
         return self.text[node.start : node.end]
@@ -79,11 +92,40 @@ class Context:
                 "To search for the text itself, write `\\$`.",
                 fix=replacement(param.span, "$" + meant) if meant else None,
             )
+        if self.is_past_limit:
+            raise Refusal
+        if type(value) is int or type(value) is float:
+            return value
+        size = len(value) if type(value) is str else content_size(value, MAX_BOUND_SIZE)
+        self.count_bound(param, 0, size)
         if not hasattr(value, "tolist"):
             return value
         from laurus_dsl.schema.values import plain
 
         return plain(value)
+
+    def count_bound(self, item: tree.Node, clauses: int, size: int = 0) -> None:
+        """Refuse a parameter before it adds more than the limits allow, and every later one."""
+        if type(item) is not tree.Param:
+            return
+        self.bound_clauses += clauses
+        self.bound_size += size
+        if self.bound_clauses > MAX_BOUND_CLAUSES:
+            limit = f"{MAX_BOUND_CLAUSES:,} clauses"
+        elif self.bound_size > MAX_BOUND_SIZE:
+            limit = f"{MAX_BOUND_SIZE:,} characters and items"
+        else:
+            return
+        self.is_past_limit = True
+        message = f"The query's parameters add more than the limit of {limit}"
+        hint = "Each use of a parameter counts, on each field that it searches."
+        # Not in the refusal, which is dropped if another default field takes the clause.
+        self.diagnostics.append(Diagnostic("limit-exceeded", "error", item.span, message, (hint,)))
+        raise Refusal
+
+    def take_counts(self, other: Context) -> None:
+        self.bound_clauses, self.bound_size = other.bound_clauses, other.bound_size
+        self.is_past_limit = other.is_past_limit
 
     def amount(self, token: tree.Token) -> Any:
         """What follows a `^` or a `~`: its text, or the value of a parameter."""

@@ -178,3 +178,10 @@ def test_an_area_is_passed_as_a_parameter(books):
     area = {"type": "Polygon", "coordinates": [[[139, 35], [141, 35], [139, 37], [139, 35]]]}
     for query, total in (("location:geo_polygon($a)", 25), ("NOT location:geo_polygon($a)", 0)):
         assert books.json("search", query=query, params={"a": area}, count=True)["total"] == total
+
+
+def test_a_keyword_that_matches_nothing_shows_the_fields_values(books):
+    (hint,) = books.json("search", query="rust AND tag:fiction")["why_empty"]["hints"]
+    assert hint == "Values of `tag` include `even`, `odd`."
+    (hint,) = books.json("search", query="_id:unheard-of")["why_empty"]["hints"]
+    assert hint.startswith("Values of `_id` include `b")
