@@ -42,6 +42,8 @@ def _lower_leaf(leaf: q.Leaf, target: Target) -> Node:
             return geo.lower_within(leaf, target)
         case q.Box():
             return geo.lower_box(leaf, target)
+        case q.Polygon():
+            return geo.lower_polygon(leaf, target)
         case q.Nearest():
             return geo.lower_nearest(leaf, target)
     return target.checked(leaf)

@@ -7,7 +7,8 @@ from laurus_dsl.engines.opensearch.columns import AXES
 from laurus_dsl.engines.opensearch.lowering.tree import Target
 from laurus_dsl.engines.opensearch.transport import Json
 from laurus_dsl.geodesy import EARTH_RADIUS
-from laurus_dsl.plan.tree import Node
+from laurus_dsl.plan.post_filter import widened
+from laurus_dsl.plan.tree import Node, any_of
 from laurus_dsl.semantics import query as q
 
 # More than any rounding: in degrees, a decimetre.
@@ -29,6 +30,11 @@ def lower_box(leaf: q.Box, target: Target) -> Node:
     if target.column(leaf).type == "geo_point":
         return _checked_in_box(leaf, leaf.low, leaf.high, target)
     return _all(leaf, _ranges(leaf, leaf.low, leaf.high, target), target)
+
+
+def lower_polygon(leaf: q.Polygon, target: Target) -> Node:
+    boxes = [lower_box(q.Box(*leaf.span, leaf.field, *each), target) for each in leaf.area.boxes()]
+    return target.checked(leaf, any_of([*map(widened, boxes)]))
 
 
 def lower_nearest(leaf: q.Nearest, target: Target) -> Node:
