@@ -19,7 +19,6 @@ from laurus_dsl.nesting import parse_json
 
 MAX_POSITIONS = 250_000
 MAX_RINGS = 10_000
-MAX_TEXT = 16 << 20
 _MOST_BOXES = 8
 _DEEPEST = 8
 _MEMBERS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
@@ -132,8 +131,6 @@ class Area:
 def _parsed(geojson: object) -> object:
     if not isinstance(geojson, str):
         return getattr(geojson, "__geo_interface__", geojson)
-    if len(geojson) > MAX_TEXT:
-        raise BadArea(f"is past the limit of {MAX_TEXT >> 20} MiB of text. Simplify it")
     try:
         return parse_json(geojson.removeprefix("\ufeff"))
     except ValueError as error:
