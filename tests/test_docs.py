@@ -17,6 +17,7 @@ from support.programs import with_programs_on_path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+GUIDES = [page for page in PAGES if page.parent.name == "guides"]
 
 
 def blocks(page, languages):
@@ -32,7 +33,7 @@ def commands(script):
 
 def run(command):
     done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
+        ["bash", "-e", "-o", "pipefail", "-c", command],
         env=with_programs_on_path(),
         input="",
         capture_output=True,
@@ -49,7 +50,9 @@ def workplace(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh|python")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if page not in GUIDES and blocks(page, "sh|python")],
+    ids=lambda page: page.name,
 )
 def test_commands_and_code(page, workplace):
     if page.name == "shell.md":
@@ -67,10 +70,31 @@ def test_commands_and_code(page, workplace):
                 run(command)
 
 
-@pytest.mark.parametrize("page", ["loading.md", "guides/notes.md"])
-def test_commands_that_need_the_model(workplace, page):
+def follow(guide, with_model=False):
+    names = {}
+    for language, source in blocks(guide, "sh|python"):
+        if language == "python":
+            exec(source, names)
+        elif with_model or "--embed " not in source:
+            run(source)
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.name)
+def test_a_guide_is_listed_and_runs_in_an_empty_directory(guide, tmp_path, monkeypatch):
+    assert f"(docs/guides/{guide.name})" in (ROOT / "README.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    follow(guide)
+
+
+def test_the_guide_that_needs_the_model(tmp_path, monkeypatch):
     require_model()
-    (script,) = [text for _, text in blocks(ROOT / "docs" / page, "sh") if "--embed " in text]
+    monkeypatch.chdir(tmp_path)
+    follow(ROOT / "docs/guides/notes.md", with_model=True)
+
+
+def test_commands_that_need_the_model(workplace):
+    require_model()
+    (script,) = [text for _, text in blocks(ROOT / "docs/loading.md", "sh") if "--embed " in text]
     for command in commands(script):
         run(command)
 
