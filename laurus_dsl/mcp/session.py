@@ -1,11 +1,13 @@
 """The index that a client is connected to, and the threads on which its calls run."""
 
+import asyncio
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from laurus_dsl.deadline import DEFAULT_TIMEOUT, Deadline
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.errors import LaurusError
 from laurus_dsl.index.index import Index
@@ -24,13 +26,36 @@ class Session:
         index: Index | None,
         embedders: Mapping[str, Embedder],
         synonyms: Synonyms | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
-        self.readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
-        self.writer = ThreadPoolExecutor(1, "write")
+        self._readers = ThreadPoolExecutor(_MOST_READS_AT_ONCE, "read")
+        self._writer = ThreadPoolExecutor(1, "write")
+        self._reads: set[Deadline] = set()
         self._index = index
-        self._embedders, self._synonyms = embedders, synonyms
+        self._embedders, self._synonyms, self._timeout = embedders, synonyms, timeout
         self._users: Counter[Index] = Counter()
         self._returned = threading.Condition()
+
+    async def read[T](self, work: Callable[[], T]) -> T:
+        """Run `work` beside other reads. Cancelling the task stops it."""
+        deadline = Deadline()
+
+        def cancellable() -> T:
+            with deadline:
+                return work()
+
+        self._reads.add(deadline)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._readers, cancellable)
+        except asyncio.CancelledError:
+            deadline.cancel()
+            raise
+        finally:
+            self._reads.remove(deadline)
+
+    async def change[T](self, work: Callable[[], T]) -> T:
+        """Run `work` in its turn. Cancelling withdraws it if it waits, but never halves it."""
+        return await asyncio.get_running_loop().run_in_executor(self._writer, work)
 
     @contextmanager
     def borrow(self) -> Iterator[Index]:
@@ -49,7 +74,8 @@ class Session:
 
     def connect(self, endpoint: str) -> str | None:
         """Switch to a server that answers. Returns what went wrong in leaving the old index."""
-        index = connect_server(endpoint, embedders=self._embedders).use_synonyms(self._synonyms)
+        index = connect_server(endpoint, embedders=self._embedders, timeout=self._timeout)
+        index = index.use_synonyms(self._synonyms)
         with self._returned:
             old, self._index = self._index, index
         if old is None:
@@ -69,7 +95,9 @@ class Session:
 
     def close(self) -> None:
         """Finish the changes that have come in, commit them and release the index."""
-        self.readers.shutdown(wait=False, cancel_futures=True)
-        self.writer.shutdown()
+        self._readers.shutdown(wait=False, cancel_futures=True)
+        for deadline in self._reads.copy():
+            deadline.cancel()
+        self._writer.shutdown()
         if self._index is not None:
             self._index.close()
