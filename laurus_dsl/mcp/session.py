@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from laurus_dsl.credentials import Credentials
 from laurus_dsl.deadline import DEFAULT_TIMEOUT, Deadline
 from laurus_dsl.embedding import Embedder
 from laurus_dsl.errors import LaurusError
@@ -74,8 +75,12 @@ class Session:
 
     def connect(self, endpoint: str) -> str | None:
         """Switch to a server that answers. Returns what went wrong in leaving the old index."""
-        index = connect_server(endpoint, embedders=self._embedders, timeout=self._timeout)
-        index = index.use_synonyms(self._synonyms)
+        # Text that a model has read can make it name any address.
+        credentials = Credentials.from_environment().without_login()
+        index = connect_server(
+            endpoint, embedders=self._embedders, timeout=self._timeout, credentials=credentials
+        )
+        index.use_synonyms(self._synonyms)
         with self._returned:
             old, self._index = self._index, index
         if old is None:

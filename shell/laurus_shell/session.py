@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_synonyms
+from laurus_dsl.cli.options import DEFAULT_DIRECTORY, named_credentials, named_synonyms
 from laurus_dsl.diagnostics import counted
 from laurus_dsl.display.answers import note
 from laurus_dsl.display.problems import printable
@@ -95,7 +95,12 @@ class Session:
             index = open_demo(embedders, self.args.timeout)
         else:
             synonyms = named_synonyms(self.args)
-            index = connect(target, embedders=embedders, timeout=self.args.timeout)
+            index = connect(
+                target,
+                credentials=named_credentials(self.args),
+                embedders=embedders,
+                timeout=self.args.timeout,
+            )
             index.use_synonyms(synonyms)
         try:
             self.close()

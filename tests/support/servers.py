@@ -6,13 +6,15 @@ import signal
 import socket
 import subprocess
 import time
+import uuid
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from laurus_dsl.index.opening import connect
 
 #: The real engines. Adding one here and to `serving` gives it every test of meaning.
-ENGINES = ("embedded", "server")
+ENGINES = ("embedded", "server", "cluster")
 #: `loopback` is our gRPC client in front of the embedded engine, for machines without the server.
 KINDS = (*ENGINES, "loopback")
 
@@ -97,11 +99,64 @@ class LaurusServer:
         return self.start()
 
 
+def require_cluster() -> str:
+    """The address in LAURUS_TEST_CLUSTER. Skips the running test if there is none."""
+    address = os.getenv("LAURUS_TEST_CLUSTER")
+    if not address:
+        import pytest
+
+        pytest.skip("needs OpenSearch: export LAURUS_TEST_CLUSTER=$(.ci/opensearch start)")
+    return address.rstrip("/")
+
+
+def ask_cluster(method, path, body=None):
+    """Call the cluster itself, behind the library's back."""
+    import urllib3
+
+    url = require_cluster().removeprefix("opensearch+") + path
+    reply = urllib3.request(method, url, json=body, timeout=60, retries=False)
+    assert reply.status < 300 or (method, reply.status) == ("DELETE", 404), reply.data
+    return reply.json()
+
+
+class _ClusterIndexes:
+    """An index outlives its last user until another is needed, so that a test can reopen it."""
+
+    def __init__(self):
+        self.names, self.users = {}, Counter()
+
+    @contextmanager
+    def address(self, key):
+        cluster = require_cluster()
+        self.users[key] += 1
+        self.delete_unused()
+        name = self.names.setdefault(key, f"laurus-test-{uuid.uuid4().hex}")
+        try:
+            yield f"{cluster}/{name}?shards=4&replicas=0"
+        finally:
+            self.users[key] -= 1
+
+    def delete_unused(self):
+        for key in [key for key in self.names if not self.users[key]]:
+            ask_cluster("DELETE", f"/{self.names.pop(key)}")
+
+
+cluster_indexes = _ClusterIndexes()
+
+
+def index_name(target):
+    return target.partition("?")[0].rpartition("/")[2]
+
+
 @contextmanager
 def serving(kind, directory):
     """What to pass to `connect` to reach `directory` in one of the `KINDS` of way."""
     if kind == "embedded":
         yield str(directory)
+        return
+    if kind == "cluster":
+        with cluster_indexes.address(str(directory)) as address:
+            yield address
         return
     from .loopback import LoopbackServer
 
