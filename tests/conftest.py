@@ -26,27 +26,18 @@ _LAURUS_ONLY = (
 _SAMPLE = ("test_values_come_back_exactly", "test_put_add_delete_and_commit")
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--cluster",
-        choices=("sample", "rest", "all"),
-        default="sample",
-        help="which shared tests to run on OpenSearch; `rest` runs nothing else",
-    )
-
-
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    def is_wanted(item):
+    def is_on_cluster(item):
         params = item.callspec.params.values() if hasattr(item, "callspec") else ()
-        if not any(type(param) is str and param == "cluster" for param in params):
-            return part != "rest"
-        if any(name in item.nodeid for name in _LAURUS_ONLY):
-            return False
-        return part == "all" or (part == "sample") == any(name in item.nodeid for name in _SAMPLE)
+        return any(type(param) is str and param == "cluster" for param in params)
 
-    part = config.getoption("--cluster")
-    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
-    items[:] = filter(is_wanted, items)
+    for item in list(filter(is_on_cluster, items)):
+        if any(name in item.nodeid for name in _LAURUS_ONLY):
+            items.remove(item)
+            config.hook.pytest_deselected(items=[item])
+        elif not any(name in item.nodeid for name in _SAMPLE):
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_sessionfinish():

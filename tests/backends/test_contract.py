@@ -212,6 +212,7 @@ def many_server_threads(monkeypatch):
     monkeypatch.setenv("RAYON_NUM_THREADS", "4")
 
 
+@pytest.mark.slow
 def test_reads_of_every_kind_beside_commits_do_not_deadlock(many_server_threads, index):
     index.create_index(SCHEMA)
 

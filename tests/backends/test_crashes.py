@@ -48,6 +48,7 @@ def is_killed(processes, work, directory, syscalls, number):
     return process.exitcode != 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [crashing.commit, crashing.reopen, crashing.reindex])
 def test_a_kill_at_any_write_loses_and_revives_nothing(processes, tmp_path, work):
     template, directory = tmp_path / "template", tmp_path / "index"

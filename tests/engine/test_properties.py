@@ -80,6 +80,7 @@ def test_query_objects_and_strings_give_the_same_hits_order_and_scores(tmp_path)
     assert len(as_objects) > 100
 
 
+@pytest.mark.slow
 def test_hits_counts_and_pages_are_exact(worn):
     index, documents, trials = worn
     queries = Queries(documents, SEED)

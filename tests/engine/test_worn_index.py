@@ -98,6 +98,7 @@ class Model:
         assert len(index.search("v:[1, 2]", limit=1000).hits) == vectors
 
 
+@pytest.mark.slow
 def test_an_index_equals_its_model(kind, tmp_path):
     model = Model(random.Random(int(os.getenv("LAURUS_DSL_SEED", "1"))))
     fields = {"t": TEXT, "k": KEYWORD, "f": {"Float": {}}, "v": {"Flat": {"dimension": 2}}}
@@ -149,6 +150,7 @@ def test_reindexing_after_every_document_was_replaced(index):
     assert sorted(hit.id for hit in index.search("*").hits) == ["d0", "d1", "d2"]
 
 
+@pytest.mark.slow
 def test_reindexing_merged_segments_keeps_every_document(index, monkeypatch):
     monkeypatch.setattr(embedded, "_PAGE", 200)
     index.create_index({"fields": {"t": TEXT, "n": {"Integer": {}}}})

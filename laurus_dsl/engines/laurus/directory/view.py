@@ -67,11 +67,11 @@ def _locked(folder: str) -> int | None:
 
 @cache
 def _remove_orphans(parent: str) -> None:
-    """Once in a process, remove the views of killed ones. A new view may not be locked yet."""
+    """Once in a process, remove the views of killed ones. An empty one may not be locked yet."""
     for folder in Path(parent).glob(_PREFIX + "*/"):
         with suppress(OSError):
-            is_old = folder.lstat().st_mtime < time.time() - 60
-            if is_old and (descriptor := _locked(str(folder))) is not None:
+            was_locked = any(folder.iterdir()) or folder.lstat().st_mtime < time.time() - 60
+            if was_locked and (descriptor := _locked(str(folder))) is not None:
                 shutil.rmtree(folder, ignore_errors=True)
                 os.close(descriptor)
 
