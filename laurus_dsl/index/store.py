@@ -75,7 +75,9 @@ class Store:
         self._remembered: dict[str, Embedder] = {}
         self._committing = threading.RLock()
         self._writing = _WritersTurn(self._committing, engine.turns)
-        self._fetching = threading.Lock()
+        self._schema_changes = 0
+        # Never held while calling the engine, whose own locks are held while this is taken.
+        self._keeping_schema = threading.Lock()
         # Also runs at exit, so that a forgotten `close` leaves no lock behind.
         self._close_engine = weakref.finalize(self, _close_in, os.getpid(), engine, after_closing)
         self._process = os.getpid()
@@ -107,8 +109,11 @@ class Store:
 
     def refresh_schema(self) -> Schema:
         """Fetch the schema again."""
-        with self._fetching:  # Or a slow fetch could replace a newer schema.
-            schema = self._schema = self.engine.get_schema()
+        changes, schema = self._schema_changes, self.engine.get_schema()
+        if schema is not self._schema:
+            with self._keeping_schema:
+                if changes == self._schema_changes:  # Or a slow fetch would undo a change.
+                    self._schema = schema
         return schema
 
     def get_schema(self) -> Schema:
@@ -275,8 +280,8 @@ class Store:
                     self.commit()
                 change()
             finally:
-                with self._fetching:
-                    self._schema = None
+                with self._keeping_schema:
+                    self._schema, self._schema_changes = None, self._schema_changes + 1
 
     def _write(self, documents: Documents | Frame, *, add: bool) -> int:
         pairs = _pairs(documents)

@@ -1,6 +1,7 @@
 """What every backend does alike with documents."""
 
 import math
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -203,6 +204,25 @@ def test_threads_share_one_connection_through_writes_and_schema_changes(index):
         for task in [*writers, *(pool.submit(read) for _ in range(3))]:
             task.result()
     assert found(index, Between("shared", 0, 9)) == ["x0", "x1", "x2", "y0", "y1", "y2"]
+
+
+@pytest.mark.parametrize("kind", ["embedded"])
+def test_a_search_that_holds_up_writes_does_not_wait_for_one_that_it_holds_up(index):
+    index.create_index(SCHEMA)
+    waiting = threading.Thread(target=index.refresh_schema, daemon=True)
+
+    def search_again():
+        with index.engine.without_writes():  # As a search does when a write has disturbed it.
+            index.engine.backend._access.stop()  # As a schema change does.
+            waiting.start()
+            waiting.join(0.2)
+            assert index.count("*") == 0
+
+    searching = threading.Thread(target=search_again, daemon=True)
+    searching.start()
+    searching.join(20)
+    waiting.join(20)
+    assert not (searching.is_alive() or waiting.is_alive())
 
 
 @pytest.fixture

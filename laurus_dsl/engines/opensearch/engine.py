@@ -1,5 +1,6 @@
 """An index on a cluster, as the library sees it."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -59,6 +60,7 @@ class OpenSearchEngine(OpenSearchDialect):
         self._searcher, self._writer = Searcher(self._transport), Writer(self._transport)
         #: The last layout, what it was read from, and when.
         self._known: tuple[Layout, object, float] | None = None
+        self._reading_layout = threading.Lock()
         try:
             with suppress(NoIndexError):
                 self._fetch_layout(min(timeout, _ANSWER_SECONDS))
@@ -211,11 +213,12 @@ class OpenSearchEngine(OpenSearchDialect):
         indexes = self._transport.call("GET", f"{path}/_mapping", timeout=timeout)
         if not (indexes and all(isinstance(e, dict) and "mappings" in e for e in indexes.values())):
             raise UnavailableError(f"{self.location} did not answer as OpenSearch does.")
-        if self._known and self._known[1] == indexes:
-            layout = self._known[0]
-        else:
-            layout = self._layout_of(indexes)
-        self._known = layout, indexes, time.monotonic()
+        with self._reading_layout:  # So that threads which see one change get one object.
+            if self._known and self._known[1] == indexes:
+                layout = self._known[0]
+            else:
+                layout = self._layout_of(indexes)
+            self._known = layout, indexes, time.monotonic()
         return layout
 
     def _layout_of(self, indexes: Json) -> Layout:

@@ -80,7 +80,7 @@ class ServerBackend:
     def __init__(self, endpoint: str, timeout: float) -> None:
         self._channel = Channel(endpoint, timeout)
         self.location = self._channel.url
-        self._turn = threading.RLock()
+        self._turn, self._decoding = threading.RLock(), threading.Lock()
         self._gate = Gate()
         self._ghosts: GhostFilter | None = None
         #: The channel's count of drops at our first uncommitted write, if there is one.
@@ -132,15 +132,16 @@ class ServerBackend:
 
     def get_schema(self) -> StoredSchema:
         """The same object for as long as the schema is the same."""
-        known = self._schema
         try:
             message = self._channel.call("GetSchema", index_pb2.GetSchemaRequest()).schema
         except EngineError:
             self.stats()  # Says so if there is no index.
             raise
-        if known is None or known[0] != message:
+        if (known := self._schema) is None or known[0] != message:
             self.stats()  # GetSchema only reads a file, which the server may have failed to open.
-            known = self._schema = message, decode_schema(message)
+            with self._decoding:
+                if (known := self._schema) is None or known[0] != message:
+                    known = self._schema = message, decode_schema(message)
         return known[1]
 
     def stats(self) -> Stats:
