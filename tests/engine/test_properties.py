@@ -15,6 +15,7 @@ from support.generated import SCHEMA, Queries, fill, ground_distance
 from support.servers import KINDS, fresh_index
 
 # Set LAURUS_DSL_SEED to search further than the suite's own seed does.
+pytestmark = pytest.mark.slow
 SEED = int(os.getenv("LAURUS_DSL_SEED", "1"))
 
 
@@ -80,7 +81,6 @@ def test_query_objects_and_strings_give_the_same_hits_order_and_scores(tmp_path)
     assert len(as_objects) > 100
 
 
-@pytest.mark.slow
 def test_hits_counts_and_pages_are_exact(worn):
     index, documents, trials = worn
     queries = Queries(documents, SEED)

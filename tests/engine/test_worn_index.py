@@ -14,7 +14,7 @@ from laurus_dsl import DocumentError, EngineError, SchemaError, connect
 from laurus_dsl.engines.laurus.directory import backend as embedded
 from support.servers import fresh_index, serving
 
-pytestmark = pytest.mark.parametrize("kind", ["embedded", "server"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("kind", ["embedded", "server"])]
 TEXT, KEYWORD = {"Text": {}}, {"Text": {"analyzer": "keyword"}}
 WORDS = ["red", "green", "blue", "fox", "dog", "owl"]
 
@@ -98,7 +98,6 @@ class Model:
         assert len(index.search("v:[1, 2]", limit=1000).hits) == vectors
 
 
-@pytest.mark.slow
 def test_an_index_equals_its_model(kind, tmp_path):
     model = Model(random.Random(int(os.getenv("LAURUS_DSL_SEED", "1"))))
     fields = {"t": TEXT, "k": KEYWORD, "f": {"Float": {}}, "v": {"Flat": {"dimension": 2}}}
@@ -150,7 +149,6 @@ def test_reindexing_after_every_document_was_replaced(index):
     assert sorted(hit.id for hit in index.search("*").hits) == ["d0", "d1", "d2"]
 
 
-@pytest.mark.slow
 def test_reindexing_merged_segments_keeps_every_document(index, monkeypatch):
     monkeypatch.setattr(embedded, "_PAGE", 200)
     index.create_index({"fields": {"t": TEXT, "n": {"Integer": {}}}})
