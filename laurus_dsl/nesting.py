@@ -25,6 +25,8 @@ class NestingError(ValueError):
 
 def check_nesting(value: object, error: Callable[[str], Exception] = NestingError) -> None:
     """Raise `error` if `value` is too deep, as one that contains itself always is."""
+    if type(value) is dict and _SCALARS.issuperset(map(type, value.values())):
+        return
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         # By identity, or a list that holds itself twice would double at each level.

@@ -53,8 +53,8 @@ type Query = str | Template | Request
 
 
 def as_request(query: Query, params: Params, options: Options) -> Request:
-    if isinstance(query, Request):
-        return query
     if not isinstance(query, str):
+        if isinstance(query, Request):
+            return query
         query, params = bind(query, params)
-    return Request(query, params, **options)
+    return Request(query, params, **options) if options else Request(query, params)

@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any, Literal
 
 #: Documents take what Python reads. Files have a decimal point or comma, and may group digits.
-type NumberStyle = Literal["query", "document", "point", "comma"]
+type NumberStyle = Literal["document", "point", "comma"]
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _is_number = re.compile(NUMBER).fullmatch
@@ -27,8 +27,6 @@ def _cell_pattern(style: NumberStyle) -> re.Pattern[str]:
 
 def plain_number(text: str, style: NumberStyle) -> str | None:
     """`1.234,5` as `1234.5`, or None if it is no number in this style."""
-    if style == "query":
-        return text if _is_number(text) else None
     if style == "document":
         try:
             return str(Decimal(text))
@@ -57,7 +55,9 @@ def as_number(value: Any) -> int | float | None:
     if type(value) is float:  # A query vector brings hundreds.
         return value if isfinite(value) else None
     if isinstance(value, str):
-        if not ((value.isdigit() and value.isascii()) or plain_number(value, "query")):
+        if value.isdigit() and value.isascii() and len(value) <= 30:
+            return int(value)
+        if not _is_number(value):
             return None
         if len(digits := value.lstrip("+-")) <= 30 and digits.isdigit():
             return int(value)

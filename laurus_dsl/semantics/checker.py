@@ -123,7 +123,7 @@ class _Checker(Context):
                 if tree.And in map(type, chain.operands):
                     self.diagnostics.append(mixed_and_or(chain))
             for operand in (chain,) if type(chain) is tree.Clause else chain.operands:  # type: ignore[union-attr]
-                if isinstance(operand, tree.And):
+                if type(operand) is tree.And:
                     node, into = self.read_list((operand,), operand, scope, weight), should
                 elif operand.prefix is None:
                     node, into = self.read_clause(operand, scope, weight), plain
@@ -191,7 +191,7 @@ class _Checker(Context):
 
     def read_fielded(self, clause: tree.Clause, token: tree.Token) -> q.Node | None:
         name = tree.name_in(token)
-        field = self.schema.queryable.get(name) if self.schema else None
+        field = None if self.schema is None else self.schema.queryable.get(name)
         if field is None:
             if name == fields.EXISTS:
                 field, clause = fields.exists_clause(self.schema, clause, self)

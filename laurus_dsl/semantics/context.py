@@ -136,6 +136,8 @@ class Context:
 
     def value(self, item: tree.Item) -> Any:
         """The text of a word or a quoted string, or the value of a parameter."""
+        if type(item) is tree.Word:
+            return tree.unescape(item.text)
         if isinstance(item, tree.Param):
             return self.bound(item)
         if isinstance(item, tree.Call):

@@ -34,7 +34,11 @@ def read_value(
         raise unsearchable(field, clause.span)
     if kind is _TEXT and type(value) is tree.Word and clause.fuzz is None and value.text.isalnum():
         return text.word(field, value.text, clause.start, clause.end)  # Most clauses.
-    if kind == _TEXT and isinstance(value, _SCALARS):
+    if type(value) is tree.Range and kind in ORDERED_KINDS:
+        return ranges.in_range(field, value, clause, context)
+    if kind is _TEXT and type(value) is tree.Param:
+        return _bound(field, value, clause, context)
+    if kind is _TEXT and isinstance(value, (tree.Quoted, tree.Word)):
         return _on_text(field, value, clause, context)
     if isinstance(value, tree.Call):
         function = function_of(value)
@@ -50,8 +54,6 @@ def read_value(
     if field.is_keyword and isinstance(value, (tree.Range, tree.Comparison)):
         return ranges.keyword_range(field, value, clause, context)
     if kind in ORDERED_KINDS:
-        if isinstance(value, tree.Range):
-            return ranges.in_range(field, value, clause, context)
         if isinstance(value, tree.Comparison):
             return ranges.compared(field, value, clause, context)
     elif kind in (FieldType.BYTES, FieldType.MULTI_VECTOR, FieldType.UNKNOWN):
@@ -81,25 +83,23 @@ def _items(value: Any) -> list[Any]:
 
 
 def _on_text(
-    field: Field, value: tree.Scalar, clause: tree.Clause, context: Context
+    field: Field, value: tree.Word | tree.Quoted, clause: tree.Clause, context: Context
 ) -> q.Node | None:
     start, end, fuzz = clause.start, clause.end, clause.fuzz
-    if ("+" in value.text or "#" in value.text) and type(value) in (tree.Word, tree.Quoted):
+    if ("+" in value.text or "#" in value.text) and type(value) is not tree.Regex:
         _warn_of_lost_symbols(field, value, context)
-    if isinstance(value, tree.Word):
-        if type(value) is tree.Regex:
-            return read_regex(field, value, clause, context)
-        if text.has_wildcard(value.text) and (field.is_keyword or not text.is_question(value.text)):
-            if fuzz is not None:
-                raise _wild_and_fuzzy(value, clause)
-            return text.pattern(field, value.text, start, end)
-        if fuzz is None:
-            return text.word(field, value.content, start, end)
-        return text.fuzzy(field, value.content, text.read_fuzz(fuzz, False, context), start, end)
     if isinstance(value, tree.Quoted):
         amount = text.read_fuzz(fuzz, True, context) if fuzz else 0
         return text.phrase(field, value.content, amount, start, end)
-    return _bound(field, value, clause, context)
+    if type(value) is tree.Regex:
+        return read_regex(field, value, clause, context)
+    if text.has_wildcard(value.text) and (field.is_keyword or not text.is_question(value.text)):
+        if fuzz is not None:
+            raise _wild_and_fuzzy(value, clause)
+        return text.pattern(field, value.text, start, end)
+    if fuzz is None:
+        return text.word(field, value.content, start, end)
+    return text.fuzzy(field, value.content, text.read_fuzz(fuzz, False, context), start, end)
 
 
 def _warn_of_lost_symbols(field: Field, value: tree.Scalar, context: Context) -> None:
@@ -123,6 +123,14 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
         raise _wild_and_fuzzy(value, clause)
     amount = text.read_fuzz(fuzz, is_phrase, context) if fuzz else 0
 
+    bound = context.bound(value, on_text=True)
+    is_one_word = type(bound) is str and bound.isalnum() and bound.isascii()
+    if is_one_word and not (is_phrase or is_prefix or fuzz):  # Most values.
+        node = text.word(field, bound, start, end)
+        if type(node) is q.Term:
+            context.count_bound(value, 1)
+            return node
+
     def read(each: str) -> q.Node | None:
         if is_phrase:
             return text.phrase(field, each, amount, start, end)
@@ -130,7 +138,7 @@ def _bound(field: Field, value: tree.Param, clause: tree.Clause, context: Contex
             return text.fuzzy(field, each, amount, start, end)
         return (text.prefix if is_prefix else text.word)(field, each, start, end)
 
-    items = _items(context.bound(value, on_text=True))
+    items = _items(bound)
     context.count_bound(value, clauses=len(items))
     found = []
     for each in dict.fromkeys(text.bound_text(item, value.span) for item in items):

@@ -5,6 +5,7 @@ Nothing is tidied or dropped. No stage after the parser changes a node.
 
 import re
 from collections.abc import Sequence
+from typing import final
 
 from msgspec import Struct
 
@@ -129,6 +130,7 @@ class Clause(Node):
         return self.prefix is not None and self.prefix.text != "+"
 
 
+@final
 class And(Node):
     operands: list[Clause]
     operators: list[Token]

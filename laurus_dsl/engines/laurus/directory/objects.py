@@ -40,11 +40,11 @@ class _NoObject(Exception):
 
 def _to_object(node: Node, terms: list[Token], scored: bool) -> Any:
     """Build `node`, and add to `terms` each term that scores."""
-    if isinstance(node, Token):
+    if type(node) is Token:
         if scored:
             terms.append(node)
         return laurus.TermQuery(node.field, node.token)
-    if isinstance(node, Bool) and not (scored and node.filter):
+    if type(node) is Bool and not (scored and node.filter):
         group = laurus.BooleanQuery()
         for child in (*node.must, *node.filter):
             group.must(_to_object(child, terms, scored))
@@ -53,16 +53,16 @@ def _to_object(node: Node, terms: list[Token], scored: bool) -> Any:
         for child in node.must_not:
             group.must_not(_to_object(child, terms, False))
         return group
-    if isinstance(node, Between):
+    if type(node) is Between:
         low, high = (None if side is None else float(side) for side in (node.low, node.high))
         return laurus.NumericRangeQuery(node.field, min=low, max=high)
-    if isinstance(node, Tokens) and not node.slop:
+    if type(node) is Tokens and not node.slop:
         return laurus.PhraseQuery(node.field, node.tokens)
-    if isinstance(node, Shape):
+    if type(node) is Shape:
         return _SHAPES[node.function](node.field, *node.arguments)
     if node is NOTHING:
         return laurus.PhraseQuery("_id", [])
-    if isinstance(node, Boosted) and not scored:
+    if type(node) is Boosted and not scored:
         return _to_object(node.node, terms, False)
     raise _NoObject
 

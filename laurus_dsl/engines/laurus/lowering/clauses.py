@@ -41,16 +41,16 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
         return text.lower_term(node, target)
     if type(node) is q.Bool:
         return _lower_list(node, target, negated)
-    match node:
+    if type(node) is q.Range:
+        return ranges.lower_range(node, target)
+    if type(node) is q.Phrase:
+        return text.lower_phrase(node, target, negated)
+    if type(node) is q.Boost:
+        inner = lower_node(node.node, target, negated)
+        return inner if _is_negation(inner) else boosted(inner, node.factor)
+    match node:  # This is slower, so the commonest clauses come before it.
         case q.Forms():
             return text.lower_forms(node, target)
-        case q.Range():
-            return ranges.lower_range(node, target)
-        case q.Phrase():
-            return text.lower_phrase(node, target, negated)
-        case q.Boost():
-            inner = lower_node(node.node, target, negated)
-            return inner if _is_negation(inner) else boosted(inner, node.factor)
         case q.Pattern():
             return text.lower_pattern(node, target)
         case q.Fuzzy():
@@ -84,7 +84,7 @@ def lower_node(node: q.Node, target: Target, negated: bool = False) -> Node:
             return EVERYTHING
         case q.Nothing():
             return NOTHING
-        case q.Term() | q.Bool() | q.Similar() | q.Unknown():
+        case q.Term() | q.Bool() | q.Range() | q.Phrase() | q.Boost() | q.Similar() | q.Unknown():
             raise AssertionError(f"{type(node).__name__} is not lowered here")
     assert_never(node)
 

@@ -46,6 +46,6 @@ def needs_rank_guard(node: Node) -> bool:
     Inside a group, terms score above the bounds that the engine prunes by. A guard is an optional
     clause that matches nothing and raises those bounds.
     """
-    if isinstance(node, Boosted):
+    if type(node) is Boosted:
         node = node.node
-    return not (isinstance(node, (Token, Tokens, Shape)) or node is NOTHING or is_flat(node))
+    return not (type(node) in (Token, Tokens, Shape) or node is NOTHING or is_flat(node))

@@ -58,9 +58,9 @@ def quote_prose(text: str, vector_fields: tuple[str, ...]) -> str:
 
 
 def spell(node: Node, vector_fields: tuple[str, ...]) -> str:
-    if isinstance(node, Token):
+    if type(node) is Token:
         value = node.token
-    elif isinstance(node, Bool):
+    elif type(node) is Bool:
         clauses = []
         for child in node.must:
             clauses.append("+" + spell(child, vector_fields))
@@ -71,18 +71,18 @@ def spell(node: Node, vector_fields: tuple[str, ...]) -> str:
         for child in node.must_not:
             clauses.append("-" + spell(child, vector_fields))
         return f"({' '.join(clauses)})"
-    elif isinstance(node, Tokens):
+    elif type(node) is Tokens:
         value = f'"{" ".join(node.tokens)}"'
         if node.slop:
             value += f"~{node.slop}"
-    elif isinstance(node, Between):
+    elif type(node) is Between:
         low, high = node.low, node.high
         value = f"[{'*' if low is None else low} TO {'*' if high is None else high}]"
-    elif isinstance(node, Boosted):
+    elif type(node) is Boosted:
         return f"{spell(node.node, vector_fields)}^{_decimal(node.factor)}"
-    elif isinstance(node, Spelled):
+    elif type(node) is Spelled:
         value = node.value
-    elif isinstance(node, Shape):
+    elif type(node) is Shape:
         value = f"{node.function}({', '.join(map(repr, node.arguments))})"
     elif isinstance(node, Inexact):
         return f"({spell(node.rough, vector_fields)})"

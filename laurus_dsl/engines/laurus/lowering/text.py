@@ -40,7 +40,7 @@ _TIE_BREAK = 0.02
 
 def lower_term(leaf: q.Term, target: Target) -> Node:
     field, token = leaf.field, leaf.token
-    if field.addressable and is_bare(token):
+    if field.addressable and (token.isalnum() or is_bare(token)):
         return Token(field.key, token)
     return _sequence(leaf, (token,), 0, target)
 

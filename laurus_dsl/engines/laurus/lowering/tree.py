@@ -42,8 +42,8 @@ class Unresolved(Native, frozen=True):
 
 def is_flat(node: Node) -> bool:
     """Whether all hits get one score."""
-    if isinstance(node, Bool):
+    if type(node) is Bool:
         return not node.should and all(map(is_flat, node.must))
-    if isinstance(node, Boosted):
+    if type(node) is Boosted:
         return node.factor == 0 or is_flat(node.node)
-    return is_flat(node.rough) if isinstance(node, Checked) else isinstance(node, Between)
+    return is_flat(node.rough) if type(node) is Checked else type(node) is Between
