@@ -102,17 +102,17 @@ class _Scorer:
         stems = dict.fromkeys(word.stem for word in weights.words)
         self._marks = {stem: chr(_FIRST_MARK + place) for place, stem in enumerate(stems)}
         self._lengths: dict[str, float] = {}
+        #: By field, the window's tokens that are forms of the query's words, with their stems.
+        self._forms: dict[str, dict[str, str]] = {}
 
     def parts(self, documents: Sequence[Document]) -> list[tuple[str, Sequence[float]]]:
         words = self._weights.words
-        stored = {name: _texts(name, documents) for name in self._weights.fields}
-        texts = {name: self._marked(name, each) for name, each in stored.items()}
+        texts = {name: self._marked(name, documents) for name in self._weights.fields}
         if not self._lengths:
             self._lengths = {n: sum(map(len, each)) / len(each) for n, each in texts.items()}
         window = _Window(documents, texts, self._lengths)
         parts: list[tuple[str, Sequence[float]]] = []
-        written = {name: " ".join(each).lower() for name, each in stored.items()}
-        idfs = [self._idf(word, window, written) for word in words]
+        idfs = [self._idf(word, window) for word in words]
         for word, idf in zip(words, idfs, strict=True):
             parts.append((word.token, window.scores(self._marks[word.stem], word, idf)))
         for (first, one), (second, other) in pairwise(zip(words, idfs, strict=True)):
@@ -130,12 +130,14 @@ class _Scorer:
                 parts.append((describe(clause), [weight * each for each in matches]))
         return parts
 
-    def _marked(self, name: str, texts: Sequence[str]) -> list[str]:
+    def _marked(self, name: str, documents: Sequence[Document]) -> list[str]:
         field = self._weights.fields[name]
-        split, stem, mark = field.analyzer.split, stems_for(field).__getitem__, self._marks.get
-        return ["".join(map(mark, map(stem, split(text)), repeat(" "))) for text in texts]
+        texts = list(map(field.analyzer.split, _texts(name, documents)))
+        forms = self._forms[name] = stems_for(field).forms_among(set().union(*texts), self._marks)
+        mark = {token: self._marks[stem] for token, stem in forms.items()}.get
+        return ["".join(map(mark, tokens, repeat(" "))) for tokens in texts]
 
-    def _idf(self, word: Word, window: _Window, written: dict[str, str]) -> float:
+    def _idf(self, word: Word, window: _Window) -> float:
         """By the longest field that has the word, which stands for all the fields together."""
         mark = self._marks[word.stem]
         names = (name for name in word.weights if mark in window.joined[name])
@@ -144,8 +146,12 @@ class _Scorer:
         if (field := self._weights.fields[name]).analyzer.language and has_forms(word.token):
             return self._idf_of(q.Forms(0, 0, field, word.token, word.stem))
         # Each form costs a request, and one that no hit has is too rare to matter.
-        forms = (form for form in other_forms(word.token) if form in written[name])
-        return self._idf_of(*(q.Term(0, 0, field, form) for form in (word.token, *forms)))
+        forms = [
+            form
+            for form, stem in self._forms[name].items()
+            if stem == word.stem and form != word.token and form in other_forms(word.token)
+        ]
+        return self._idf_of(*(q.Term(0, 0, field, form) for form in (word.token, *sorted(forms))))
 
     def _idf_of(self, *leaves: q.Term | q.Forms) -> float:
         missing = prod(1 - self._frequencies.share_holding(leaf) for leaf in leaves)

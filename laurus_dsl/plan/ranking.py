@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from laurus_dsl.plan.steps import Action, Step
 from laurus_dsl.schema.fields import Field
-from laurus_dsl.schema.languages import has_forms, stems_of
+from laurus_dsl.schema.languages import Stems, has_forms, stems_of
 from laurus_dsl.schema.model import Schema
 from laurus_dsl.schema.stop_words import ENGLISH_STOP_WORDS
 from laurus_dsl.semantics import query as q
@@ -118,7 +118,7 @@ class Weights:
         return _is_stop_word(self.fields[next(iter(word.weights))], word.token)
 
 
-def stems_for(field: Field) -> dict[str, str]:
+def stems_for(field: Field) -> Stems:
     return stems_of(field.analyzer.language or "en")
 
 

@@ -1,6 +1,7 @@
 """Word forms, by Snowball's stemmers."""
 
 import threading
+from collections.abc import Collection, Iterable
 from functools import cache
 from unicodedata import category
 
@@ -19,6 +20,15 @@ class Stems(dict[str, str]):
 
         self._stem = Stemmer(language, 0).stemWord
         self._turn = threading.Lock()
+        self._is_english = language == "en"
+
+    def forms_among(self, tokens: Iterable[str], stems: Collection[str]) -> dict[str, str]:
+        """The tokens that have one of the stems, each with its own."""
+        if self._is_english:
+            # Its stems keep any first letter but these two, which spares most tokens the look-up.
+            initials = {"'", "Y", *(stem[:1] for stem in stems)}
+            tokens = [token for token in tokens if token[:1] in initials]
+        return {token: stem for token in tokens if (stem := self[token]) in stems}
 
     def __missing__(self, token: str) -> str:
         with self._turn:
