@@ -58,7 +58,7 @@ def vector_fault(field: Field, numbers: Sequence[float]) -> str | None:
         return (
             f"{quoted(field.name)} holds vectors of {field.dimension} numbers, not {len(numbers)}"
         )
-    if not all(abs(number) <= _LARGEST_COMPONENT for number in numbers):
+    if not all(map(_LARGEST_COMPONENT.__ge__, map(abs, numbers))):
         return f"A vector's numbers must be within ±{_LARGEST_COMPONENT:.0e}"
     if field.options.get("distance") in ("Cosine", "Angular") and not any(numbers):
         return "A vector of zeros has no direction, so nothing is similar to it"

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from laurus_dsl import Synonyms, UsageError
-from support.servers import ENGINES, fresh_index
+from laurus_dsl import Synonyms, UsageError, connect
+from laurus_dsl.engines.laurus.retrieval import frequencies
+from support.servers import ENGINES, fresh_index, serving
 
 TEXT = {"Text": {"analyzer": "universal"}}
 SCHEMA = {
@@ -124,3 +125,19 @@ def test_synonyms(index, tmp_path):
 def test_a_bad_synonym_rule_is_named(rule):
     with pytest.raises(UsageError, match="line 2"):
         Synonyms(f"x, y\n{rule}")
+
+
+def test_a_server_with_many_vectors_is_not_recounted_yet_its_writes_show(tmp_path, monkeypatch):
+    monkeypatch.setattr(frequencies, "_MOST_VECTORS_TO_COUNT", 0)
+    with serving("server", tmp_path) as address, connect(address) as index:
+        index.create_index({"fields": {"body": TEXT, "v": {"Flat": {"dimension": 2}}}})
+        index.put_documents((f"d{n}", {"body": f"w{n % 50}", "v": [1, n]}) for n in range(300))
+        index.commit()
+        before = index.search("body:w1").hits[0].score
+        monkeypatch.setattr(index.engine.backend, "stats", lambda: pytest.fail("recounted"))
+        assert index.search("body:w1").hits[0].score == before
+        with connect(address) as other:
+            other.put_documents((f"new{n}", {"body": "w1"}) for n in range(30))
+            other.commit()
+            assert index.search("body:w1").hits == other.search("body:w1").hits
+            assert other.search("body:w1").hits[0].score < before

@@ -7,6 +7,7 @@ is `ln((N - n + 0.5) / (n + 0.5))`. So `n / N` is about `1 / (1 + e^idf)`.
 from collections.abc import Callable, Sequence
 from math import exp
 
+from laurus_dsl.engines.laurus.backend import Backend
 from laurus_dsl.engines.laurus.companions import STEMS
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import is_bare
@@ -15,6 +16,7 @@ from laurus_dsl.engines.laurus.lowering.tree import Token, Tokens
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.execute.rows import Row
 from laurus_dsl.plan.tree import NOTHING, Bool
+from laurus_dsl.schema.fields import ID_FIELD
 from laurus_dsl.schema.languages import stems_of
 from laurus_dsl.semantics import query as q
 
@@ -22,6 +24,10 @@ from laurus_dsl.semantics import query as q
 _LOWEST_IDF, _SHARE_OF_COMMON = 0.01, 0.7
 _SHARE_OF_UNKNOWN = 0.01
 _MOST_REMEMBERED = 100_000
+#: A server counts this many vectors in about the time of one search.
+_MOST_VECTORS_TO_COUNT = 10_000
+
+type _Find = Callable[[q.Term], float]
 
 
 class Shares:
@@ -29,6 +35,22 @@ class Shares:
 
     def __init__(self) -> None:
         self._known: tuple[object, dict[tuple[str, str], float]] = (None, {})
+        self._witness: q.Term | None = None
+
+    def server_state(self, backend: Backend, some_id: str, find: _Find) -> object:
+        """A server's writes cannot be seen, but nearly all of them change its count of documents.
+
+        It counts every vector too. So in a large index, the share of one id stands for the count.
+        """
+        if self._witness is None:
+            stats = backend.stats()
+            vectors = sum(field.vector_count for field in stats.vector_fields.values())
+            if vectors <= _MOST_VECTORS_TO_COUNT:
+                return stats.document_count
+        witness = self._witness or q.Term(0, 0, ID_FIELD, some_id)
+        share = find(witness)
+        self._witness = witness if 0 < share < _SHARE_OF_UNKNOWN else None
+        return (witness.token, share) if self._witness else object()
 
     def as_of(self, state: object) -> dict[tuple[str, str], float]:
         known = self._known

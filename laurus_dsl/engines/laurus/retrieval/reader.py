@@ -45,6 +45,7 @@ class Reader:
     log: list[SentRequest] | None = None
 
     _known_shares: dict[tuple[str, str], float] | None = None
+    _some_id = ""
 
     def __init__(
         self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None, shares: Shares
@@ -70,6 +71,7 @@ class Reader:
         rows = self.probe(search)
         if self._generation is None:
             self.reads.append((search, rows))
+            self._some_id = rows[0].id if rows else self._some_id
         return rows
 
     def scan(self, node: Node) -> Iterator[Row]:
@@ -83,14 +85,16 @@ class Reader:
 
     def share_holding(self, leaf: q.Term | q.Forms) -> float:
         if (known := self._known_shares) is None:
-            # A server's writes cannot be seen, but nearly all of them change its own count.
-            state = self._generation
-            known = self._known_shares = self._shares.as_of(
-                self.backend.stats().document_count if state is None else state
-            )
+            state: object = self._generation
+            if state is None:
+                state = self._shares.server_state(self.backend, self._some_id, self._find_share)
+            known = self._known_shares = self._shares.as_of(state)
         if (share := known.get(key := indexed_as(leaf))) is None:
-            share = known[key] = find_share(leaf, self.schema, self.probe)
+            share = known[key] = self._find_share(leaf)
         return share
+
+    def _find_share(self, leaf: q.Term | q.Forms) -> float:
+        return find_share(leaf, self.schema, self.probe)
 
     def forget(self, rows: Sequence[Row]) -> None:
         """The answer no longer rests on these hits."""
