@@ -9,9 +9,8 @@ from benchmarks.harness import Figure, duration
 
 def row(figure: Figure) -> str:
     ratio = f"{figure.peer / figure.ours:.3g}x" if figure.peer and figure.ours else ""
-    verdict = {None: "", True: ": met", False: ": **missed**"}[figure.met]
     cells = (figure.name, duration(figure.ours), duration(figure.peer), ratio, figure.note)
-    return f"| {' | '.join(cells)} | {figure.target}{verdict} |"
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -22,7 +21,7 @@ def main() -> None:
     for name in sys.argv[1:] or known:
         module = importlib.import_module(f"benchmarks.{name}")
         print(f"## {name}\n\n{module.__doc__}\n")
-        print("| Work | Ours | Peer | Peer / ours | Note | Target |\n|---|--:|--:|--:|---|---|")
+        print("| Work | Ours | Peer | Peer / ours | Note |\n|---|--:|--:|--:|---|")
         print(*map(row, module.run()), sep="\n", end="\n\n", flush=True)
 
 

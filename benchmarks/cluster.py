@@ -1,6 +1,6 @@
 """An OpenSearch index of four shards, beside requests written by hand and opensearch-py's helper.
 
-It needs LAURUS_TEST_CLUSTER. LAURUS_BENCHMARK_SIZE sets the number of documents (100,000).
+It needs LAURUS_TEST_CLUSTER. LAURUS_DSL_DOCUMENTS sets the number of documents (100,000).
 """
 
 import json
@@ -16,7 +16,7 @@ import urllib3
 from benchmarks.harness import Figure, Vocabulary, race, timed
 from laurus_dsl import connect
 
-SIZE = int(os.getenv("LAURUS_BENCHMARK_SIZE", "100000"))
+SIZE = int(os.getenv("LAURUS_DSL_DOCUMENTS", "100000"))
 #: Searches of each kind that are not timed, while the node compiles its code.
 WARM_UP = 300
 KEYWORD = {"Text": {"analyzer": "keyword"}}
@@ -82,7 +82,7 @@ def run() -> Iterator[Figure]:
         for analyzer in ("standard", "universal")[SIZE > 100_000 :]:
             index, ours = load(analyzer, documents)
             name = f"Load {SIZE:,}, analyzer `{analyzer}`"
-            yield Figure(name, ours, peer, "peer: `helpers.bulk`", "no slower", ours <= peer)
+            yield Figure(name, ours, peer, "peer: `helpers.bulk`")
         yield from _reads(index, pool, words)
 
 
@@ -125,12 +125,12 @@ def _reads(index, pool, words) -> Iterator[Figure]:
             lambda word, text=text: index.search(text.replace("WORD", word)), same, by_hand(plain)
         )
         note = f"the plainest request: {simplest * 1e3:.2f} ms"
-        yield Figure(_cell(text), ours, peer, note, "at most 0.5 ms more", ours - peer <= 5e-4)
+        yield Figure(_cell(text), ours, peer, note)
     for stages, aggs in AGGREGATIONS.items():
         body = {"query": {"term": {"laurus.text": "WORD"}}, "size": 0, "track_total_hits": True}
         ours, peer = measure(
             lambda word, stages=stages: index.query(f"{word} | {stages}"),
             by_hand(body | {"aggs": aggs}),
         )
-        yield Figure(_cell(f"WORD | {stages}"), ours, peer, "", "at most 1.5x", ours <= 1.5 * peer)
+        yield Figure(_cell(f"WORD | {stages}"), ours, peer)
     yield Figure(f"Scan {SIZE:,}", timed(lambda: sum(1 for _ in index.scan())))

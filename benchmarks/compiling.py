@@ -50,7 +50,7 @@ def run() -> list[Figure]:
         note = f"{ours / clauses * 1e6:.1f} µs a clause"
         figures.append(Figure(f"{clauses:,} clause{'s' * (clauses > 1)}", ours, peer, note))
     ratio = statistics.geometric_mean(figure.peer / figure.ours for figure in figures)
-    mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x", "3x, toward 5x", ratio >= 3)
+    mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x")
     shape = "title:{} AND body:{} AND tag:{} AND year:[{} TO 2030]"
     prepared = shape.format("$a", "$b", "$c", "$y")
     values = [

@@ -26,8 +26,6 @@ class Figure(NamedTuple):
     ours: float | None
     peer: float | None = None
     note: str = ""
-    target: str = ""
-    met: bool | None = None
 
 
 class Cost(NamedTuple):

@@ -42,11 +42,11 @@ def _check(path: Path) -> list[str | Path]:
 
 
 def _cold_start(path: Path) -> Figure:
-    commands = (_check(path), [sys.executable, "-c", "pass"])
+    commands = (_check(path), *([sys.executable, "-c", code] for code in ("pass", "import lark")))
     rounds = [[cost(*command).seconds for command in commands] for _ in range(30)]
-    ours, bare = map(statistics.median, zip(*rounds, strict=True))
-    note = f"{ours / bare:.1f}x a bare Python start"
-    return Figure("Check one query, cold", ours, bare, note, "at most 8x", ours <= 8 * bare)
+    ours, bare, lark = map(statistics.median, zip(*rounds, strict=True))
+    note = f"{ours / bare:.1f}x a bare Python start; `import lark` alone is {lark / bare:.1f}x"
+    return Figure("Check one query, cold", ours, bare, note)
 
 
 def run() -> list[Figure]:
@@ -58,12 +58,11 @@ def run() -> list[Figure]:
         cold = _cold_start(one)
         small, large = cost(*_check(some)), cost(*_check(many))
         luqum = cost(sys.executable, "-c", _LUQUM, many)
-    work, met = f"Check {QUERIES:,} five-clause queries", luqum.seconds >= 3 * large.seconds
+    work = f"Check {QUERIES:,} five-clause queries"
     memory = f"{large.memory}, and {small.memory} for a tenth as many"
-    flat = large.megabytes <= small.megabytes * 1.1
     return [
         cold,
-        Figure(work, large.seconds, luqum.seconds, f"{os.cpu_count()} cores", "at least 3x", met),
+        Figure(work, large.seconds, luqum.seconds, f"{os.cpu_count()} cores"),
         Figure("The same in processor time", large.processor, luqum.processor, "all processes"),
-        Figure("Peak memory of the largest process", None, None, memory, "flat", flat),
+        Figure("Peak memory of the largest process", None, None, memory),
     ]

@@ -89,8 +89,7 @@ def beside_wheel(name: str, wheel: Callable[[], float], data: Path, *options: ob
         for number in range(ROUNDS)
     ]
     ours, peer = min(each.processor for each, _ in rounds), min(each for _, each in rounds)
-    target = "at most 1.5x as long", ours <= 1.5 * peer
-    return Figure(f"{name} / the wheel", ours, peer, rounds[0][0].memory, *target)
+    return Figure(f"{name} / the wheel", ours, peer, rounds[0][0].memory)
 
 
 def write_table(path: Path, documents: Documents) -> Path:

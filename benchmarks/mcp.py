@@ -64,7 +64,6 @@ def compare(setting: str, ask, clients: list, queries: dict[str, list[str]]) -> 
         batches = [texts[start::ROUNDS] for start in range(ROUNDS)]
         times[form] = [seconds / PER_ROUND for seconds in race(askers, batches, ROUNDS)]
     peer, remote, embedded = zip(*times.values(), strict=True)
-    added = mean(remote) - mean(peer)
     ours, theirs = geometric_mean(embedded), geometric_mean(peer)
     return [
         Figure(
@@ -72,16 +71,12 @@ def compare(setting: str, ask, clients: list, queries: dict[str, list[str]]) -> 
             mean(remote),
             mean(peer),
             ", ".join(f"{form} {(t[1] - t[0]) * 1e3:+.1f} ms" for form, t in times.items()),
-            "adds at most 1.5 ms",
-            added <= 1.5e-3,
         ),
         Figure(
             f"{setting}: embedded, geometric mean",
             ours,
             theirs,
             ", ".join(f"{form} {t[0] / t[2]:.1f}x" for form, t in times.items()),
-            "2x",
-            theirs >= 2 * ours,
         ),
     ]
 

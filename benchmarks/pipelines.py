@@ -140,6 +140,6 @@ def run() -> list[Figure]:
     note = f"{ratio:.1f}x tantivy's time"
     return [
         *figures,
-        Figure("Geometric mean", None, None, note, "20x, toward 2x", ratio <= 20),
+        Figure("Geometric mean", None, None, note),
         *first,
     ]

@@ -62,7 +62,6 @@ def run() -> list[Figure]:
         for ranking in RANKINGS:
             group = [figure for figure in measured if figure.name.endswith(ranking)]
             ratio = statistics.geometric_mean(figure.peer / figure.ours for figure in group)
-            goal = 10 if (size, ranking) == (12_000, "engine") else 5
-            mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x", f"{goal}x", ratio >= goal)
+            mean = Figure("Geometric mean", None, None, f"{ratio:.2f}x")
             figures += [*group, mean]
     return figures

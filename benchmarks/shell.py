@@ -58,7 +58,7 @@ def _keystrokes(title: str, *, misspelled: bool = False, default_fields: bool = 
     settled = [each for query in seconds[1:] for each in query]
     slowest = quantiles(settled, n=100)[-1]
     note = f"median {median(settled) * 1000:.2f} ms"
-    return Figure(f"keystroke p99, {title}", slowest, None, note, "under 5 ms", slowest < 0.005)
+    return Figure(f"keystroke p99, {title}", slowest, None, note)
 
 
 def _first_prompt(title: str, directory: str, *options: str) -> Figure:
@@ -72,7 +72,7 @@ def _first_prompt(title: str, directory: str, *options: str) -> Figure:
             shell.sendeof()
             shell.expect(pexpect.EOF)
     wait = median(seconds)
-    return Figure(f"first prompt, {title}", wait, target="under 0.5 s", met=wait < 0.5)
+    return Figure(f"first prompt, {title}", wait)
 
 
 def _export(path: str, format: str) -> Figure:

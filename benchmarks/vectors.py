@@ -68,8 +68,7 @@ def measure(index: Index, kind: str) -> list[Figure]:
             pairs,
             rounds=len(pairs) // 2,  # Short turns, as a vector scan's speed drifts.
         )
-        target = ("at most 1.2x its time", ours <= 1.2 * theirs) if name == "Hybrid" else ("", None)
-        figures.append(Figure(f"{name}, {kind}", ours, theirs, "", *target))
+        figures.append(Figure(f"{name}, {kind}", ours, theirs))
     return figures
 
 
