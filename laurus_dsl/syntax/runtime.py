@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from laurus_dsl.syntax.builder import Builder
@@ -44,6 +43,14 @@ class Stuck(Exception):
         self.position = position
 
 
+def _grammar_file() -> str:
+    """It is installed inside the package. In a clone, it lies beside it."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    installed = os.path.join(package, "grammar", "laurus.lark")
+    in_clone = os.path.join(os.path.dirname(package), "grammar", "laurus.lark")
+    return installed if os.path.exists(installed) else in_clone
+
+
 def _table_cache() -> str | bool:
     # lark's default is a pickle in the shared temporary directory, which others could plant.
     home = os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -62,9 +69,8 @@ class Runtime:
 
         self._new_state: Callable[[Any, None], State] = ParserState  # type: ignore[assignment]
         self._unexpected = UnexpectedToken
-        (directory,) = import_module("laurus_dsl.grammar").__path__
         lark = Lark.open(
-            os.path.join(directory, "laurus.lark"),
+            _grammar_file(),
             start="pipeline",
             parser="lalr",
             lexer="basic",
