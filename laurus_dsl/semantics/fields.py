@@ -1,6 +1,7 @@
 """Finding a clause's fields, and saying which forms each type of field takes."""
 
 import re
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -83,9 +84,14 @@ def unknown_field(schema: Schema, name: str, span: Span) -> Refusal:
 
 def _respelled(schema: Schema, name: str) -> str | None:
     """The field that a column of this name would fill, as `user-agent` does `user_agent`."""
-    wanted = plain_name(name).lower()
-    alike = (other for other in schema.fields if plain_name(other).lower() == wanted)
-    return next(alike, None) if any(map(str.isalnum, name)) else None
+    if not any(map(str.isalnum, name)):
+        return None
+    return _by_plain_name(tuple(schema.fields)).get(plain_name(name).lower())
+
+
+@lru_cache(maxsize=8)  # An editor asks again at every keystroke.
+def _by_plain_name(names: tuple[str, ...]) -> dict[str, str]:
+    return {plain_name(name).lower(): name for name in reversed(names)}
 
 
 def unsearchable(field: Field, span: Span) -> Refusal:
