@@ -42,8 +42,8 @@ _RAREST = 1e-6
 
 
 class Frequencies(Protocol):
-    def share_holding(self, leaf: q.Term | q.Forms) -> float:
-        """The share of all documents that match `leaf`, from 0 to 1."""
+    def shares_holding(self, leaves: Sequence[q.Term | q.Forms]) -> list[float]:
+        """The share of all documents that match each leaf, from 0 to 1."""
 
 
 class Rescored(Struct):
@@ -112,7 +112,10 @@ class _Scorer:
             self._lengths = {n: sum(map(len, each)) / len(each) for n, each in texts.items()}
         window = _Window(documents, texts, self._lengths)
         parts: list[tuple[str, Sequence[float]]] = []
-        idfs = [self._idf(word, window) for word in words]
+        if len(words) > 1 or self._weights.others:
+            idfs = self._idfs([self._spellings(word, window) for word in words])
+        else:  # It would only scale the scores, and costs a request.
+            idfs = [1.0]
         for word, idf in zip(words, idfs, strict=True):
             parts.append((word.token, window.scores(self._marks[word.stem], word, idf)))
         for (first, one), (second, other) in pairwise(zip(words, idfs, strict=True)):
@@ -126,7 +129,7 @@ class _Scorer:
         for clause, boost, test in self._weights.others:
             matches = window.matching(test)
             if any(matches):
-                weight = boost * (self._idf_of(clause) if isinstance(clause, q.Term) else 1.0)
+                weight = boost * (self._idfs([[clause]])[0] if isinstance(clause, q.Term) else 1.0)
                 parts.append((describe(clause), [weight * each for each in matches]))
         return parts
 
@@ -137,25 +140,27 @@ class _Scorer:
         mark = {token: self._marks[stem] for token, stem in forms.items()}.get
         return ["".join(map(mark, tokens, repeat(" "))) for tokens in texts]
 
-    def _idf(self, word: Word, window: _Window) -> float:
-        """By the longest field that has the word, which stands for all the fields together."""
+    def _spellings(self, word: Word, window: _Window) -> list[q.Term | q.Forms]:
+        """In the longest field that has the word, which stands for all the fields together."""
         mark = self._marks[word.stem]
         names = (name for name in word.weights if mark in window.joined[name])
         if (name := max(names, key=self._lengths.__getitem__, default=None)) is None:
-            return 0.0
+            return []
         if (field := self._weights.fields[name]).analyzer.language and has_forms(word.token):
-            return self._idf_of(q.Forms(0, 0, field, word.token, word.stem))
+            return [q.Forms(0, 0, field, word.token, word.stem)]
         # Each form costs a request, and one that no hit has is too rare to matter.
         forms = [
             form
             for form, stem in self._forms[name].items()
             if stem == word.stem and form != word.token and form in other_forms(word.token)
         ]
-        return self._idf_of(*(q.Term(0, 0, field, form) for form in (word.token, *sorted(forms))))
+        return [q.Term(0, 0, field, form) for form in (word.token, *sorted(forms))]
 
-    def _idf_of(self, *leaves: q.Term | q.Forms) -> float:
-        missing = prod(1 - self._frequencies.share_holding(leaf) for leaf in leaves)
-        return -log(1 - missing or _RAREST)
+    def _idfs(self, words: Sequence[Sequence[q.Term | q.Forms]]) -> list[float]:
+        """Rounded, so that it makes no difference which hit the engine worked a share out from."""
+        shares = iter(self._frequencies.shares_holding([*chain.from_iterable(words)]))
+        missing = [prod(1 - share for share in islice(shares, len(word))) for word in words]
+        return [round(-log(1 - each or _RAREST), 4) for each in missing]
 
 
 def _texts(name: str, documents: Sequence[Document]) -> list[str]:

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from laurus_dsl import Synonyms, UsageError, connect
-from laurus_dsl.engines.laurus.retrieval import frequencies
+from laurus_dsl.engines.laurus.retrieval import frequencies, reader
 from support.servers import ENGINES, fresh_index, serving
 
 TEXT = {"Text": {"analyzer": "universal"}}
@@ -133,11 +133,32 @@ def test_a_server_with_many_vectors_is_not_recounted_yet_its_writes_show(tmp_pat
         index.create_index({"fields": {"body": TEXT, "v": {"Flat": {"dimension": 2}}}})
         index.put_documents((f"d{n}", {"body": f"w{n % 50}", "v": [1, n]}) for n in range(300))
         index.commit()
-        before = index.search("body:w1").hits[0].score
+        before = index.search("body:w1 body:w2").hits[0].score
         monkeypatch.setattr(index.engine.backend, "stats", lambda: pytest.fail("recounted"))
-        assert index.search("body:w1").hits[0].score == before
+        assert index.search("body:w1 body:w2").hits[0].score == before
         with connect(address) as other:
-            other.put_documents((f"new{n}", {"body": "w1"}) for n in range(30))
+            other.put_documents((f"new{n}", {"body": "w1" if n % 2 else "w2"}) for n in range(30))
             other.commit()
-            assert index.search("body:w1").hits == other.search("body:w1").hits
-            assert other.search("body:w1").hits[0].score < before
+            assert index.search("body:w1 body:w2").hits == other.search("body:w1 body:w2").hits
+            assert other.search("body:w1 body:w2").hits[0].score < before
+
+
+def test_a_server_gives_the_same_shares_together_as_one_by_one(tmp_path, monkeypatch):
+    rng, words = random.Random(2), [f"w{n}" for n in range(120)]
+    with serving("server", tmp_path) as address, connect(address) as index:
+        index.create_index({"fields": {"body": TEXT}})
+        for _ in range(12):
+            for write in (index.put_documents, index.add_documents):
+                texts = (" ".join(rng.choices(words, k=rng.randint(1, 12))) for _ in range(25))
+                write((f"d{rng.randrange(200)}", {"body": text}) for text in texts)
+            index.commit()
+        queries = [" ".join(words[start : start + 6]) for start in range(0, 120, 6)]
+        alone, find_share = [], reader.find_share
+        monkeypatch.setattr(reader, "find_share", lambda *a: alone.append(a) or find_share(*a))
+        together = [index.search(query).hits for query in queries]
+        assert len(alone) < 12
+        monkeypatch.setattr(reader, "find_shares_together", lambda *_: {})
+        with connect(address) as other:
+            for query, hits in zip(queries, together, strict=True):
+                expected = [pytest.approx(hit.score, abs=1e-3) for hit in other.search(query).hits]
+                assert [hit.score for hit in hits] == expected

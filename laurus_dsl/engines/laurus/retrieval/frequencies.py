@@ -4,7 +4,7 @@ In a group, a token scores `idf * tf * 2.2 / (tf + 0.3)`, whatever the text's le
 is `ln((N - n + 0.5) / (n + 0.5))`. So `n / N` is about `1 / (1 + e^idf)`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import exp
 
 from laurus_dsl.engines.laurus.backend import Backend
@@ -15,7 +15,7 @@ from laurus_dsl.engines.laurus.lowering.text import is_sendable
 from laurus_dsl.engines.laurus.lowering.tree import Token, Tokens
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.execute.rows import Row
-from laurus_dsl.plan.tree import NOTHING, Bool
+from laurus_dsl.plan.tree import NOTHING, Bool, Node
 from laurus_dsl.schema.fields import ID_FIELD
 from laurus_dsl.schema.languages import stems_of
 from laurus_dsl.semantics import query as q
@@ -27,6 +27,8 @@ _MOST_REMEMBERED = 100_000
 #: A server counts this many vectors in about the time of one search.
 _MOST_VECTORS_TO_COUNT = 10_000
 
+type Leaf = q.Term | q.Forms
+type _Search = Callable[[Search], Sequence[Row]]
 type _Find = Callable[[q.Term], float]
 
 
@@ -59,26 +61,51 @@ class Shares:
         return known[1]
 
 
-def indexed_as(leaf: q.Term | q.Forms) -> tuple[str, str]:
+def indexed_as(leaf: Leaf) -> tuple[str, str]:
     key = leaf.field.key
     return (key + STEMS, leaf.stem) if isinstance(leaf, q.Forms) else (key, leaf.token)
 
 
-def find_share(
-    leaf: q.Term | q.Forms, schema: StoredSchema, search: Callable[[Search], Sequence[Row]]
-) -> float:
-    field, (key, token) = leaf.field, indexed_as(leaf)
-    if not is_sendable(field, token, schema):
+def find_share(leaf: Leaf, schema: StoredSchema, search: _Search) -> float:
+    if (node := _node_for(leaf, schema)) is None:
         return _SHARE_OF_UNKNOWN
-    node = Token(key, token) if is_bare(token) else Tokens(key, [token])
     group = Bool([node], [NOTHING])  # A server would take a group of one for its clause.
-    for row in search(Search(group, 1, ranked=False)):
-        value = row.document.get(field.name, "")
-        items = value if isinstance(value, list) else [value]
-        tokens = [each for item in items for each in field.analyzer.tokens(str(item))]
-        if isinstance(leaf, q.Forms):
-            tokens = list(map(stems_of(field.analyzer.language or "").__getitem__, tokens))
-        count = tokens.count(token) or 1
-        idf = row.score * (count + 0.3) / (count * 2.2)
-        return _SHARE_OF_COMMON if idf < 1.01 * _LOWEST_IDF else 1 / (1 + exp(idf))
-    return 0.0
+    rows = search(Search(group, 1, ranked=False))
+    return _share_by(rows[0], leaf) if rows else 0.0
+
+
+def find_shares_together(
+    leaves: Iterable[Leaf], hits: Sequence[Row], schema: StoredSchema, search: _Search
+) -> dict[tuple[str, str], float]:
+    """Most of the shares by one request, which asks for each word in a different one of `hits`."""
+    free = {row.id: row for row in hits if is_sendable(ID_FIELD, row.id, schema)}
+    asked, groups = {}, []
+    for leaf in leaves:
+        holder = next((row for row in free.values() if _occurrences(leaf, row)), None)
+        if holder and (node := _node_for(leaf, schema)):
+            asked[free.pop(holder.id).id] = leaf
+            groups.append(Bool([node], filter=[Tokens(ID_FIELD.key, [holder.id])]))
+    rows = search(Search(Bool(should=groups), 4 * len(groups), ranked=False)) if groups[1:] else ()
+    return {indexed_as(asked[row.id]): _share_by(row, asked[row.id]) for row in rows}
+
+
+def _node_for(leaf: Leaf, schema: StoredSchema) -> Node | None:
+    key, token = indexed_as(leaf)
+    if not is_sendable(leaf.field, token, schema):
+        return None
+    return Token(key, token) if is_bare(token) else Tokens(key, [token])
+
+
+def _occurrences(leaf: Leaf, row: Row) -> int:
+    analyzer, value = leaf.field.analyzer, row.document.get(leaf.field.name, "")
+    items = value if isinstance(value, list) else [value]
+    tokens = [each for item in items for each in analyzer.tokens(str(item))]
+    if isinstance(leaf, q.Forms):
+        return list(map(stems_of(analyzer.language or "").__getitem__, tokens)).count(leaf.stem)
+    return tokens.count(leaf.token)
+
+
+def _share_by(row: Row, leaf: Leaf) -> float:
+    count = _occurrences(leaf, row) or 1
+    idf = row.score * (count + 0.3) / (count * 2.2)
+    return _SHARE_OF_COMMON if idf < 1.01 * _LOWEST_IDF else 1 / (1 + exp(idf))

@@ -10,7 +10,13 @@ from msgspec import Struct
 from laurus_dsl.engines.laurus.backend import ALL, Backend
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.spelling import sent_request
-from laurus_dsl.engines.laurus.retrieval.frequencies import Shares, find_share, indexed_as
+from laurus_dsl.engines.laurus.retrieval.frequencies import (
+    Leaf,
+    Shares,
+    find_share,
+    find_shares_together,
+    indexed_as,
+)
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.execute.rows import (
     Row,
@@ -23,7 +29,6 @@ from laurus_dsl.plan.tree import (
     NOTHING,
     Node,
 )
-from laurus_dsl.semantics import query as q
 
 if TYPE_CHECKING:
     from laurus_dsl.engines.laurus.cache.keeper import ColumnCache
@@ -45,7 +50,8 @@ class Reader:
     log: list[SentRequest] | None = None
 
     _known_shares: dict[tuple[str, str], float] | None = None
-    _some_id = ""
+    #: Kept only for a server.
+    _last_hits: Sequence[Row] = ()
 
     def __init__(
         self, backend: Backend, schema: StoredSchema, cache: ColumnCache | None, shares: Shares
@@ -71,7 +77,7 @@ class Reader:
         rows = self.probe(search)
         if self._generation is None:
             self.reads.append((search, rows))
-            self._some_id = rows[0].id if rows else self._some_id
+            self._last_hits = rows or self._last_hits
         return rows
 
     def scan(self, node: Node) -> Iterator[Row]:
@@ -83,17 +89,23 @@ class Reader:
             return map(tally.add, rows)
         return rows
 
-    def share_holding(self, leaf: q.Term | q.Forms) -> float:
+    def shares_holding(self, leaves: Sequence[Leaf]) -> list[float]:
         if (known := self._known_shares) is None:
             state: object = self._generation
             if state is None:
-                state = self._shares.server_state(self.backend, self._some_id, self._find_share)
+                some_id = self._last_hits[0].id if self._last_hits else ""
+                state = self._shares.server_state(self.backend, some_id, self._find_share)
             known = self._known_shares = self._shares.as_of(state)
-        if (share := known.get(key := indexed_as(leaf))) is None:
-            share = known[key] = self._find_share(leaf)
-        return share
+        keys = list(map(indexed_as, leaves))
+        new = {key: leaf for key, leaf in zip(keys, leaves, strict=True) if key not in known}
+        if len(new) > 1 and self._last_hits:  # A server spends milliseconds on any request.
+            known |= find_shares_together(new.values(), self._last_hits, self.schema, self.probe)
+        for key, leaf in new.items():
+            if key not in known:
+                known[key] = self._find_share(leaf)
+        return [known[key] for key in keys]
 
-    def _find_share(self, leaf: q.Term | q.Forms) -> float:
+    def _find_share(self, leaf: Leaf) -> float:
         return find_share(leaf, self.schema, self.probe)
 
     def forget(self, rows: Sequence[Row]) -> None:
