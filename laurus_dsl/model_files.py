@@ -123,6 +123,18 @@ def _require(name: str, file: str) -> None:
     hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=_SECONDS_TO_ANSWER)
 
 
+def _download_configuration(name: str, revision: str | None = None) -> Path:
+    """One file at a time, on the connection that is already open.
+
+    The hub's client cannot open another if HF_HUB_ETAG_TIMEOUT is set to weeks or more.
+    """
+    import huggingface_hub as hub
+
+    return Path(
+        hub.snapshot_download(name, revision=revision, allow_patterns=_CONFIGURATION, max_workers=1)
+    )
+
+
 def _hub_folder(name: str) -> Path:
     """The model's folder in the Hugging Face cache, downloaded only if it is not there."""
     import huggingface_hub as hub
@@ -133,7 +145,7 @@ def _hub_folder(name: str) -> Path:
             return Path(cached[0]).parent
         _require(name, WEIGHTS)
         folder = Path(hub.hf_hub_download(name, TOKENIZER)).parent
-        hub.snapshot_download(name, revision=folder.name, allow_patterns=_CONFIGURATION)
+        _download_configuration(name, folder.name)
         hub.hf_hub_download(name, WEIGHTS, revision=folder.name)
     return folder
 
@@ -148,13 +160,13 @@ def _hub_configuration(name: str, folder: Path) -> Configuration:
         return msgspec.json.decode(kept.read_bytes(), type=Configuration)
     with _downloading(name, "configuration"):
         _require(name, WEIGHTS)
-        hub.snapshot_download(name, revision=folder.name, allow_patterns=_CONFIGURATION)
+        _download_configuration(name, folder.name)
         # An export to ONNX usually leaves the configuration with the model that it was made from.
         origin = _json(folder / "config.json").get("_name_or_path", "")
         if not (folder / _MODULES).exists() and _is_hub_name(origin):
             with suppress(RepositoryNotFoundError):
                 if _MODULES in hub.list_repo_files(origin):
-                    folder = Path(hub.snapshot_download(origin, allow_patterns=_CONFIGURATION))
+                    folder = _download_configuration(origin)
     configuration = read_configuration(folder)
     with suppress(OSError):  # A read-only cache only costs the next run these requests.
         kept.parent.mkdir(parents=True, exist_ok=True)
