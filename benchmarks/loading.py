@@ -16,6 +16,7 @@ import polars as pl
 
 from benchmarks.harness import Figure, Vocabulary, cost
 from laurus_dsl import connect
+from laurus_dsl.engines.laurus.stored_schema import StoredSchema
 from laurus_dsl.loading import LoadOptions, check_stream, load_file
 from laurus_dsl.schema.dates import format_instant
 from laurus_dsl.schema.model import Schema
@@ -73,7 +74,8 @@ def write_files(folder: Path, documents: Documents) -> None:
 def wheel_seconds(schema: Schema, documents: Documents) -> float:
     """Processor time, as for our own command."""
     with tempfile.TemporaryDirectory() as directory:
-        index = laurus.Index(directory, schema=laurus.Schema.from_toml(schema.to_toml()))
+        declared = StoredSchema.of(schema).stored_toml().decode()  # With our analyzers spelled out.
+        index = laurus.Index(directory, schema=laurus.Schema.from_toml(declared))
         start = time.process_time()
         index.put_documents(documents)
         index.commit()
@@ -155,6 +157,8 @@ def figures(folder: Path, count: int) -> Iterator[Figure]:
     schema = ("--schema", folder / "schema.toml")
     lines = beside_wheel(f"{count:,} documents, JSON Lines", wheel, folder / "data.jsonl", *schema)
     yield lines
+    with open(folder / "data.csv", "rb") as stream:
+        wheel = partial(wheel_seconds, check_stream(stream, "data.csv").schema, documents)
     yield beside_wheel(f"{count:,} documents, CSV, schema inferred", wheel, folder / "data.csv")
     for extension in OTHER_FORMATS if count == SIZES[0] else ():
         data = write_table(folder / f"data.{extension}", documents)
