@@ -36,7 +36,7 @@ def scan(index: Index, text: str) -> None:
 # {a} and {b} are common words, {rare} a rare one, and {n} a small number.
 PATHS: dict[str, tuple[str, Callable[[Index, str], object]]] = {
     "Two required words": ("{a} AND {b}", Index.search),
-    "The same, hits 991 to 1,000": ("{a} OR {b}", partial(Index.search, offset=990)),
+    "Two optional words, hits 991 to 1,000": ("{a} OR {b}", partial(Index.search, offset=990)),
     "Narrow wildcard": ("{rare:.4}*", Index.search),
     "Wide wildcard": ("{a:.1}*", Index.search),
     "Wide wildcard, optional": ("{a} OR {b:.1}*", Index.search),
