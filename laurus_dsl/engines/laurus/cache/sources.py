@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import replace
 from itertools import chain, groupby, islice
+from math import isqrt
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -136,7 +137,9 @@ def _narrowed(node: Node, columns: Columns) -> Node:
         return node
     if counts_stop_words(leaf) or not leaf.field.analyzer.modelled:
         return node  # The engine would not find these words by their spelling.
-    if (words := columns.words_matching(leaf, _MOST_WORDS)) is None:
+    # The engine's time grows with the square of the words, and soon passes that of a scan.
+    most = min(_MOST_WORDS, 2 * isqrt(len(columns)))
+    if (words := columns.words_matching(leaf, most)) is None:
         return node
     terms = q.any_of(*leaf.span, [q.Term(*leaf.span, leaf.field, word) for word in sorted(words)])
     return replace(node, wide=widened(lower_node(terms, Target(columns.schema, []))))
