@@ -159,7 +159,7 @@ class Index(Store):
         fields: Names = None,
         timeout: float | None = None,
     ) -> Scan:
-        """Every match, unscored. Memory stays flat unless they have to be sorted.
+        """Every match, unscored. They come as they are read, unless they have to be sorted.
 
         Its reader sets the pace, so only a `timeout` given here limits it.
         """
