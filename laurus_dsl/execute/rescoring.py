@@ -148,7 +148,7 @@ class _Scorer:
             return []
         if (field := self._weights.fields[name]).analyzer.language and has_forms(word.token):
             return [q.Forms(0, 0, field, word.token, word.stem)]
-        # Each form costs a request, and one that no hit has is too rare to matter.
+        # Each form can cost a request, and one that no hit has is too rare to matter.
         forms = [
             form
             for form, stem in self._forms[name].items()

@@ -137,7 +137,7 @@ def _narrowed(node: Node, columns: Columns) -> Node:
         return node
     if counts_stop_words(leaf) or not leaf.field.analyzer.modelled:
         return node  # The engine would not find these words by their spelling.
-    # The engine's time grows with the square of the words, and soon passes that of a scan.
+    # The engine's time grows faster than the number of words, and soon passes that of a scan.
     most = min(_MOST_WORDS, 2 * isqrt(len(columns)))
     if (words := columns.words_matching(leaf, most)) is None:
         return node

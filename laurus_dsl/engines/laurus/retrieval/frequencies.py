@@ -80,11 +80,15 @@ def find_shares_together(
     """Most of the shares by one request, which asks for each word in a different one of `hits`."""
     free = {row.id: row for row in hits if is_sendable(ID_FIELD, row.id, schema)}
     asked, groups = {}, []
+    tokens_in: dict[str, dict[str, set[str]]] = {}  # By field, and then by id.
     for leaf in leaves:
-        holder = next((row for row in free.values() if _occurrences(leaf, row)), None)
+        key, token = indexed_as(leaf)
+        if key not in tokens_in:
+            tokens_in[key] = {id: {*_indexed_tokens(leaf, row)} for id, row in free.items()}
+        holder = next((id for id in free if token in tokens_in[key][id]), None)
         if holder and (node := _node_for(leaf, schema)):
-            asked[free.pop(holder.id).id] = leaf
-            groups.append(Bool([node], filter=[Tokens(ID_FIELD.key, [holder.id])]))
+            asked[free.pop(holder).id] = leaf
+            groups.append(Bool([node], filter=[Tokens(ID_FIELD.key, [holder])]))
     rows = search(Search(Bool(should=groups), 4 * len(groups), ranked=False)) if groups[1:] else ()
     return {indexed_as(asked[row.id]): _share_by(row, asked[row.id]) for row in rows}
 
@@ -96,16 +100,17 @@ def _node_for(leaf: Leaf, schema: StoredSchema) -> Node | None:
     return Token(key, token) if is_bare(token) else Tokens(key, [token])
 
 
-def _occurrences(leaf: Leaf, row: Row) -> int:
+def _indexed_tokens(leaf: Leaf, row: Row) -> list[str]:
+    """What the index holds of `row`, in the field where it looks for `leaf`."""
     analyzer, value = leaf.field.analyzer, row.document.get(leaf.field.name, "")
     items = value if isinstance(value, list) else [value]
     tokens = [each for item in items for each in analyzer.tokens(str(item))]
     if isinstance(leaf, q.Forms):
-        return list(map(stems_of(analyzer.language or "").__getitem__, tokens)).count(leaf.stem)
-    return tokens.count(leaf.token)
+        return list(map(stems_of(analyzer.language or "").__getitem__, tokens))
+    return tokens
 
 
 def _share_by(row: Row, leaf: Leaf) -> float:
-    count = _occurrences(leaf, row) or 1
+    count = _indexed_tokens(leaf, row).count(indexed_as(leaf)[1]) or 1
     idf = row.score * (count + 0.3) / (count * 2.2)
     return _SHARE_OF_COMMON if idf < 1.01 * _LOWEST_IDF else 1 / (1 + exp(idf))
