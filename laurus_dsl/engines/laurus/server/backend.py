@@ -1,22 +1,19 @@
 """A `laurus serve` over gRPC."""
 
-import re
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
-from operator import attrgetter
 from typing import Any
 
 from laurus_dsl.diagnostics import quoted
 from laurus_dsl.engines.laurus.backend import ALL, Restored, restored
-from laurus_dsl.engines.laurus.companions import EMBED, owner_of, restore
+from laurus_dsl.engines.laurus.companions import restore
 from laurus_dsl.engines.laurus.counting import count_hits
 from laurus_dsl.engines.laurus.gate import LEXICAL, Gate, searchers_of
 from laurus_dsl.engines.laurus.lowering.search import Search
 from laurus_dsl.engines.laurus.lowering.tree import (
-    Spelled,
     is_flat,
 )
 from laurus_dsl.engines.laurus.server.channel import MAX_REQUEST_BYTES, Channel
@@ -29,11 +26,9 @@ from laurus_dsl.engines.laurus.server.ghosts import (
 from laurus_dsl.engines.laurus.server.proto import document_pb2, index_pb2
 from laurus_dsl.engines.laurus.server.proto.search_pb2 import SearchRequest
 from laurus_dsl.engines.laurus.server.request import to_request
+from laurus_dsl.engines.laurus.server.schema_changes import SchemaChanges
 from laurus_dsl.engines.laurus.server.wire_schema import (
     decode_schema,
-    encode_field,
-    encode_schema,
-    require_plain_stop_words,
 )
 from laurus_dsl.engines.laurus.server.wire_values import (
     WireRow,
@@ -42,7 +37,7 @@ from laurus_dsl.engines.laurus.server.wire_values import (
     encode_document,
 )
 from laurus_dsl.engines.laurus.stored_schema import StoredSchema, is_newer
-from laurus_dsl.errors import DocumentError, EngineError, SchemaError, UnavailableError
+from laurus_dsl.errors import DocumentError, EngineError, UnavailableError
 from laurus_dsl.execute.engine import Stats, Turns, VectorStats
 from laurus_dsl.execute.rows import (
     Document,
@@ -53,13 +48,10 @@ from laurus_dsl.execute.rows import (
 )
 from laurus_dsl.plan.tree import (
     EVERYTHING,
-    Bool,
     Node,
-    unscored,
 )
-from laurus_dsl.schema.changes import FieldChange, classify_change
-from laurus_dsl.schema.fields import Field, read_field
-from laurus_dsl.schema.types import FieldType
+from laurus_dsl.schema.changes import FieldChange
+from laurus_dsl.schema.fields import Field
 
 # Building a vector index or embedding a batch can rightly take this long.
 _WRITE_SECONDS = 3600.0
@@ -68,8 +60,6 @@ _BATCH_SECONDS = 120.0
 _BATCHES = ("PutDocuments", "AddDocuments", "DeleteDocuments")
 _LEAST_SCORE = 1e-37
 _ENTRY_OVERHEAD = 5  # A tag and a length.
-_WANTS_CONFIG = re.compile(r"(Analyzer|Embedder) '.*sets `type` or `params`")
-_CHANGES: dict[int, FieldChange] = {1: "metadata_only", 2: "reindex"}
 
 
 class ServerBackend:
@@ -153,56 +143,16 @@ class ServerBackend:
         )
 
     def create_index(self, schema: StoredSchema) -> None:
-        require_plain_stop_words(schema)
-        as_config: set[str] = set()
-        while True:
-            request = index_pb2.CreateIndexRequest(schema=encode_schema(schema, as_config))
-            try:
-                self._send("CreateIndex", request, repeatable=False)
-                break
-            except EngineError as error:
-                # No encoding suits every server, and this refusal has written nothing.
-                wanted = _WANTS_CONFIG.search(str(error))
-                if wanted is None or wanted[1] in as_config:
-                    raise self._creation_failure(error) from None
-                as_config.add(wanted[1])
-        _require_kept(
-            schema.declared.values(), self.get_schema(), "The index was created without it."
-        )
+        self._changes().create_index(schema)
 
     def add_fields(self, fields: Sequence[Field]) -> None:
-        schema = self.get_schema()
-        declared = [self._declarations(schema, field) for field in fields]
-        pairs = zip(fields, declared, strict=True)
-        self._require_unused({f.name: held[0].name for f, held in pairs if _is_users(f.name)})
-        for each in chain.from_iterable(declared):
-            self._add_field(each)
+        self._changes().add_fields(fields)
 
     def delete_field(self, name: str) -> None:
-        for key in self.get_schema().keys_of(name):
-            self._delete(key)
+        self._changes().delete_field(name)
 
     def update_field(self, field: Field, *, reindex: bool, dry_run: bool) -> FieldChange:
-        schema = self.get_schema()
-        if not dry_run:
-            self._require_safe_change(field)
-        held, *companions = self._declarations(schema, field)
-        request = index_pb2.UpdateFieldRequest(
-            name=held.name, field_option=encode_field(held), reindex=reindex, dry_run=dry_run
-        )
-        response = self._send("UpdateField", request, repeatable=dry_run)
-        change = _CHANGES.get(response.classification, "destructive")
-        if not dry_run:
-            _require_kept([held], decode_schema(response.schema), "The rest was changed.")
-            wanted = schema.with_fields([field]).companions
-            for key in schema.companions_of(field.name):
-                if key not in wanted or (change == "destructive" and EMBED in key):
-                    self._delete(key)
-            for each in companions:
-                if each.name not in schema.companions:
-                    self._add_field(each)
-        old = schema.fields[field.name]
-        return "reindex" if change == "metadata_only" and old.analyzer != field.analyzer else change
+        return self._changes().update_field(field, reindex=reindex, dry_run=dry_run)
 
     def put_documents(self, documents: Sequence[tuple[str, Document]]) -> None:
         self._write_batches("PutDocuments", document_pb2.PutDocumentsRequest, documents)
@@ -319,106 +269,8 @@ class ServerBackend:
                 raise type(error)(message) from None
             written += len(request.documents)
 
-    def _declarations(self, schema: StoredSchema, field: Field) -> list[Field]:
-        declared = schema.declarations(field)
-        if schema.is_classic and declared[0].options != field.options:
-            raise SchemaError(
-                f"Field {quoted(field.name)}: this index dates from before that analyzer, and a "
-                "server cannot be given one. Stop it, and make the change in its directory."
-            )
-        return declared
-
-    def _delete(self, key: str) -> None:
-        self._send("DeleteField", index_pb2.DeleteFieldRequest(name=key), repeatable=False)
-
-    def _add_field(self, field: Field) -> None:
-        request = index_pb2.AddFieldRequest(name=field.name, field_option=encode_field(field))
-        try:
-            schema = decode_schema(self._send("AddField", request, repeatable=False).schema)
-        except EngineError as error:
-            if "already exists in the lexical index" in str(error):
-                raise _name_was_used(field.name) from None
-            raise
-        try:
-            _require_kept([field], schema, "It was not added.")
-        except SchemaError:
-            self._delete(field.name)
-            raise
-
-    def _require_unused(self, keys: Mapping[str, str]) -> None:
-        """Refuse the name of a deleted field whose values the server still holds.
-
-        They would return, and old vectors of another size would make every commit fail. Declaring
-        the name as text brings them to light.
-        """
-        if not keys:
-            return
-        declared = []
-        try:
-            for key in keys.values():
-                self._add_field(read_field(key, {"Text": {}}, {}))
-                declared.append(key)
-            if used := self._with_values(list(keys)):
-                raise _name_was_used(min(used))
-        finally:
-            for key in declared:
-                self._delete(key)
-
-    def _with_values(self, names: Sequence[str]) -> set[str]:
-        schema = self.get_schema()
-        found = set()
-        for name in names:
-            if not (field := schema.fields[name]).stored or field.kind == FieldType.TEXT:
-                any_token = Bool(should=[Spelled(field.key, "*"), Spelled(field.key, "x~255")])
-                if field.addressable and self.search(Search(unscored(any_token), 1), schema):
-                    found.add(name)
-        for row in () if found else self.scan(EVERYTHING, schema):
-            if found := row.document.keys() & names:
-                break
-        return found
-
-    def _require_safe_change(self, field: Field) -> None:
-        """The server reindexes the values as they are stored, and keeps discarded vectors."""
-        schema = self.get_schema()
-        old, name = schema.fields[field.name], quoted(field.name)
-        if is_newer(schema):
-            return
-        if old.kind != field.kind and (old.is_vector or field.is_vector):
-            raise SchemaError(
-                f"Changing {name} from {old.kind} to {field.kind} would corrupt the "
-                "index on this server. Add a field with another name."
-            )
-        discards = old.is_vector and classify_change(old, field) == "destructive"
-        if discards and old.dimension == field.dimension and self._with_values([field.name]):
-            raise SchemaError(
-                f"A server would go on returning the discarded vectors of {name}. Stop it and "
-                "make the change in its directory, or add a field with another name."
-            )
-        retyped = old.kind != field.kind and (old.kind, field.kind) != (
-            FieldType.INTEGER,
-            FieldType.FLOAT,
-        )
-        form = attrgetter("is_list", "language")
-        if form(old.analyzer) != form(field.analyzer) and self._with_values([field.name]):
-            raise SchemaError(
-                f"A server cannot change whether {name} is a list, or its language. Stop it and "
-                "make the change in its directory, or add a field with another name."
-            )
-        if retyped and self._with_values([field.name]):
-            raise SchemaError(
-                f"A server cannot turn the {old.kind} values of {name} into {field.kind}. Stop it "
-                "and make the change in its directory, or add a field with another name."
-            )
-
-    def _creation_failure(self, error: EngineError) -> EngineError:
-        try:
-            self._channel.call("GetSchema", index_pb2.GetSchemaRequest())
-        except EngineError:
-            return error
-        return EngineError(
-            f"{error} Its directory has a schema.toml that it cannot open, and it will create "
-            "no index until that file is repaired or removed."
-        )
+    def _changes(self) -> SchemaChanges:
+        return SchemaChanges(self, self._channel, self._send)
 
 
 def _batches(request_type: Any, documents: Iterable[tuple[str, Document]]) -> Iterator[Any]:
@@ -443,25 +295,3 @@ def _batches(request_type: Any, documents: Iterable[tuple[str, Document]]) -> It
 
 def _may_find_ghosts(node: Node, schema: StoredSchema) -> bool:
     return matches_blank(node) and not is_newer(schema)
-
-
-def _is_users(name: str) -> bool:
-    return name != "_id" and not owner_of(name)
-
-
-def _name_was_used(name: str) -> SchemaError:
-    return SchemaError(
-        f"The server still holds a deleted field named {quoted(name)}. Choose another name."
-    )
-
-
-def _require_kept(sent: Iterable[Field], kept: StoredSchema, outcome: str) -> None:
-    """An older server drops, without a word, the options that it does not know."""
-    for field in sent:
-        options = kept.declared[field.name].options
-        for key in field.options.keys() & {"multi_valued", "quantizer"}:
-            if field.options[key] and field.options[key] != options.get(key):
-                raise SchemaError(
-                    f"Field {quoted(field.name)}: this server does not support its `{key}`"
-                    f" setting. {outcome}"
-                )
